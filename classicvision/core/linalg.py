@@ -1,0 +1,107 @@
+"""Small pieces of linear algebra that several methods share."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array
+from classicvision.core.parallel import chunks
+
+CHUNK_VALUES = 2**23
+# Below this share of the largest variance, float32 data holds only rounding noise.
+NOISE_FLOOR = 1e-6
+
+
+def row_chunks(X: Array) -> list[slice]:
+    return chunks(len(X), CHUNK_VALUES // X.shape[1])
+
+
+def block_slices(widths: Sequence[int]) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise(accumulate(widths, initial=0))]
+
+
+def check_blocks(widths: Sequence[int], weights: Sequence[float] | None, columns: int) -> None:
+    if sum(widths) != columns:
+        raise InputError(f"blocks add up to {sum(widths)}, but X has {columns} columns.")
+    if weights and len(weights) != len(widths):
+        raise InputError(
+            f"There are {len(weights)} weights for {len(widths)} feature sets. Give one for each."
+        )
+
+
+def softmax(scores: Array) -> Array:
+    """Along the last axis. Tiny terms are floored, since subnormal numbers stall BLAS."""
+    terms = scores - scores.max(axis=-1, keepdims=True)
+    np.exp(np.maximum(terms, -40, out=terms), out=terms)
+    terms /= terms.sum(axis=-1, keepdims=True)
+    return terms
+
+
+def sum_by_group(X: Array, groups: Array, count: int, weights: Array | None = None) -> Array:
+    """Return shape (count, features): the weighted sum of the rows in each group."""
+    from scipy.sparse import csr_array
+
+    weights = np.ones(len(X), X.dtype) if weights is None else weights
+    return csr_array((weights, (groups, np.arange(len(X)))), shape=(count, len(X))) @ X
+
+
+def squared_norms(X: Array) -> Array:
+    return np.einsum("...i,...i->...", X, X)
+
+
+def unit_rows(X: Array) -> Array:
+    """Scale to unit length along the last axis; zero stays zero."""
+    return X / np.maximum(np.sqrt(squared_norms(X)), 1e-12)[..., None]
+
+
+def signed_sqrt(X: Array) -> Array:
+    return np.copysign(np.sqrt(np.abs(X)), X)
+
+
+def column_means(X: Array) -> Array:
+    return X.mean(axis=0, dtype=np.float64).astype(X.dtype)
+
+
+def spread(X: Array, mean: Array) -> float:
+    """The mean squared distance of the rows from `mean`, or 1 if they all lie on it."""
+    total = sum(squared_norms(X[rows] - mean).sum(dtype=np.float64) for rows in row_chunks(X))
+    return float(total) / len(X) or 1.0
+
+
+def covariance(X: Array, mean: Array) -> Array:
+    total = np.zeros((X.shape[1], X.shape[1]))
+    for rows in chunks(len(X), max(4096, CHUNK_VALUES // X.shape[1])):
+        centred = X[rows] - mean
+        total += centred.T @ centred
+    return total / len(X)
+
+
+def principal_axes(X: Array, mean: Array) -> tuple[Array, Array]:
+    """Return variances (k,) and axes (k, features), largest first; k = min(X.shape)."""
+    if len(X) >= X.shape[1]:
+        variances, vectors = np.linalg.eigh(covariance(X, mean))
+        axes = vectors.T.astype(X.dtype)
+    else:
+        centred = X - mean
+        variances, vectors = np.linalg.eigh(centred @ centred.T / len(X))
+        axes = unit_rows(vectors.T @ centred)
+    return np.maximum(variances[::-1], 0), fix_signs(axes[::-1])
+
+
+def fix_signs(axes: Array) -> Array:
+    """Make each row's largest entry positive, since LAPACK builds differ in sign."""
+    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
+    return np.where(largest < 0, -axes, axes)
+
+
+def whitening_scales(variances: Array, strength: float) -> Array:
+    """Factors that leave the variances as they are at strength 0, and make them equal at 1."""
+    relative = variances / (variances.max() or 1.0)
+    return np.maximum(relative, NOISE_FLOOR) ** (-strength / 2)
+
+
+def interleave(symmetric: Array, antisymmetric: Array) -> Array:
+    """Lay out mirror features: mirroring an image negates the odd-numbered columns."""
+    return np.stack([symmetric, antisymmetric], axis=-1).reshape(*symmetric.shape[:-1], -1)

@@ -1,0 +1,35 @@
+"""Local colour statistics (Clinchant and others, 2007), here in the Lab space."""
+
+import cv2
+import numpy as np
+
+from classicvision.core.estimator import Array, estimator
+from classicvision.descriptors.base import CELLS, GridDescriptor
+from classicvision.images import to_rgb
+
+# Lightness varies far more than hue, and would otherwise drown it.
+LAB_SCALES = np.array([1 / 255, 3 / 255, 3 / 255], np.float32)
+
+
+@estimator
+class ColourDescriptor(GridDescriptor):
+    """The mean and standard deviation of L, a and b in each of 4×4 cells."""
+
+    length = CELLS * CELLS * 6
+
+    def _convert(self, image: Array) -> Array:
+        return (cv2.cvtColor(to_rgb(image), cv2.COLOR_RGB2Lab) - np.float32(128)) * LAB_SCALES
+
+    def _fill(
+        self, image: Array, size: int, ys: Array, xs: Array, descriptors: Array, positions: Array
+    ) -> int:
+        mean, mean_square = (cv2.blur(values, (size, size)) for values in (image, image * image))
+        cells = np.dstack([mean, np.sqrt(np.maximum(mean_square - mean * mean, 0))])
+        height, width = image.shape[:2]
+        offsets, count = np.arange(CELLS) * size, len(ys) * len(xs)
+        corners = np.add.outer(ys * width, xs).ravel()
+        pixels = np.add.outer(corners, np.add.outer(offsets * width, offsets))
+        descriptors[:count] = cells.reshape(-1, 6).take(pixels, axis=0).reshape(count, -1)
+        centres = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2) + offsets.mean() + 0.5
+        positions[:count] = centres / (width, height)
+        return count

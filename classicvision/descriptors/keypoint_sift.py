@@ -1,0 +1,27 @@
+"""SIFT (Lowe, 2004) at difference-of-Gaussian keypoints, from OpenCV."""
+
+import cv2
+import numpy as np
+
+from classicvision.core.estimator import Array, NonNegative, estimator
+from classicvision.core.linalg import unit_rows
+from classicvision.descriptors.base import Descriptor
+from classicvision.images import to_grey
+
+
+@estimator
+class KeypointSIFT(Descriptor):
+    """A lower `contrast` threshold finds more keypoints; `root` gives RootSIFT."""
+
+    length = 128
+    contrast: NonNegative = 0.04
+    root: bool = False
+
+    def describe(self, image: Array) -> tuple[Array, Array]:
+        sift = cv2.SIFT.create(contrastThreshold=self.contrast)
+        keypoints, descriptors = sift.detectAndCompute(to_grey(image), None)
+        if not keypoints:
+            return np.empty((0, self.length), np.float32), np.empty((0, 2), np.float32)
+        positions = np.array([keypoint.pt for keypoint in keypoints]) / image.shape[1::-1]
+        descriptors = np.sqrt(descriptors) if self.root else descriptors
+        return unit_rows(descriptors), positions.astype(np.float32)

@@ -1,0 +1,82 @@
+"""What encoders share: a bounded sample of descriptors to learn from, and spatial pyramids."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from annotated_types import MinLen
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, Seed, estimator
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.descriptors.base import Descriptor
+from classicvision.features.base import Extractor
+from classicvision.images import Images, check_image
+
+SAMPLED_IMAGES = 4000
+
+
+@estimator
+class Encoder(Extractor):
+    """Summarises `descriptor`s in each cell of each of the `pyramid`'s grids.
+
+    The model of the descriptors is learned from at most `samples` of them. An image without any
+    descriptor gets a row of zeros.
+    """
+
+    descriptor: Descriptor
+    pyramid: Annotated[Sequence[Count], MinLen(1)] = (1,)
+    samples: Count = 100_000
+    random_state: Seed = 0
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        self.descriptor.check_settings()
+
+    def sample(self, images: Images) -> tuple[Array, Array]:
+        """Descriptors and their positions, drawn evenly from the images."""
+        chosen = np.random.default_rng(self.random_state).permutation(len(images))[:SAMPLED_IMAGES]
+        quota = -(-self.samples // len(chosen))
+
+        def draw(rows: slice) -> Array:
+            rng, drawn = np.random.default_rng([self.random_state, rows.start]), []
+            for index in chosen[rows].tolist():
+                descriptors, positions = self.descriptor.describe(check_image(images[index]))
+                kept = rng.choice(len(descriptors), min(quota, len(descriptors)), replace=False)
+                drawn.append(np.hstack([descriptors[kept], positions[kept]]))
+            return np.vstack(drawn)
+
+        rows = np.vstack(parallel_map(draw, chunks(len(chosen), 32), "sampling"))[: self.samples]
+        if len(rows) == 0:
+            raise InputError(
+                "There are 0 descriptors: the images are flat, or smaller than a descriptor's "
+                "window. Use smaller bin_sizes or larger images."
+            )
+        return np.ascontiguousarray(rows[:, :-2]), rows[:, -2:]
+
+    def fit_sample(self, descriptors: Array, positions: Array) -> Self:
+        """Fit on the result of `sample`, which several encoders can share."""
+        self._learn(descriptors, positions, np.random.default_rng(self.random_state))
+        columns = len(self._encode(descriptors[:1], positions[:1]))
+        self.n_features_out_ = columns * (2 if self.mirror else 1)
+        return self
+
+    def _fit(self, images: Images) -> None:
+        self.fit_sample(*self.sample(images))
+
+    def _extract(self, images: list[Array]) -> Array:
+        return np.stack([self._encode(*self.descriptor.describe(image)) for image in images])
+
+    def _cells(self, positions: Array) -> list[tuple[int, Array]]:
+        """For each grid of the pyramid, its number of cells and each position's cell."""
+        cells = []
+        for grid in self.pyramid:
+            x, y = np.minimum((positions.T * grid).astype(np.intp), grid - 1)
+            cells.append((grid * grid, y * grid + x))
+        return cells
+
+    def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        raise NotImplementedError
+
+    def _encode(self, descriptors: Array, positions: Array) -> Array:
+        raise NotImplementedError

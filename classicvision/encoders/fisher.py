@@ -1,0 +1,88 @@
+"""Improved Fisher vectors (Perronnin, Sánchez and Mensink, 2010), as matrix products."""
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, NonNegative, estimator
+from classicvision.core.linalg import column_means, principal_axes, signed_sqrt, softmax, unit_rows
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.encoders.base import Encoder
+from classicvision.encoders.kmeans import kmeans
+
+EM_ROUNDS = 20
+# Descriptors are scaled to a mean variance of one, and no Gaussian gets narrower than this.
+VARIANCE_FLOOR = 1e-3
+TILE_ROWS = 1024
+
+
+@estimator
+class FisherVectors(Encoder):
+    """Gradients of a mixture of `gaussians` with respect to its means and diagonal variances.
+
+    Descriptors are reduced to `components` by PCA, and gain x and y scaled by `position`.
+    """
+
+    gaussians: Count = 128
+    components: Count = 64
+    position: NonNegative = 1.0
+
+    def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        self.mean_ = column_means(descriptors)
+        variances, axes = principal_axes(descriptors, self.mean_)
+        if self.components > len(axes):
+            raise InputError(
+                f"Cannot find {self.components} components in {len(descriptors)} descriptors of "
+                f"length {descriptors.shape[1]}. Lower components to {len(axes)} or less."
+            )
+        scale = float(np.sqrt(variances[: self.components].mean())) or 1.0
+        self.axes_ = axes[: self.components].T / scale
+        terms = self._terms(descriptors, positions)
+        points = np.ascontiguousarray(np.hsplit(terms[:, 1:], 2)[0])
+        self.means_ = kmeans(points, self.gaussians, rng)
+        self.variances_ = np.ones_like(self.means_)
+        self.priors_ = np.full(self.gaussians, 1 / self.gaussians, np.float32)
+        for _ in range(EM_ROUNDS):
+            parts = parallel_map(lambda rows: self._moments(terms[rows]), chunks(len(terms), 8192))
+            self._maximise(np.sum(parts, axis=0))
+
+    def _maximise(self, moments: Array) -> None:
+        mass = moments[:, :1] + 1e-3
+        self.means_, mean_squares = np.hsplit(moments[:, 1:] / mass, 2)
+        self.variances_ = np.maximum(mean_squares - self.means_**2, 0) + VARIANCE_FLOOR
+        self.priors_ = (mass / mass.sum()).ravel()
+
+    def _encode(self, descriptors: Array, positions: Array) -> Array:
+        terms, vectors = self._terms(descriptors, positions), []
+        for cells, cell in self._cells(positions):
+            members = [terms] if cells == 1 else [terms[cell == index] for index in range(cells)]
+            vectors += [self._gradients(self._moments(inside)) for inside in members]
+        return unit_rows(unit_rows(signed_sqrt(np.stack(vectors))).ravel())
+
+    def _terms(self, descriptors: Array, positions: Array) -> Array:
+        """Rows [1, x, x²]: a Gaussian's log density and its statistics are both linear in them."""
+        width = self.components + (2 if self.position else 0)
+        terms = np.empty((len(descriptors), 1 + 2 * width), np.float32)
+        terms[:, 0], x = 1, terms[:, 1 : 1 + width]
+        np.subtract(descriptors @ self.axes_, self.mean_ @ self.axes_, out=x[:, : self.components])
+        if self.position:
+            x[:, self.components :] = (positions - 0.5) * (self.position * 12**0.5)
+        np.square(x, out=terms[:, 1 + width :])
+        return terms
+
+    def _moments(self, terms: Array) -> Array:
+        """Return shape (gaussians, terms): the terms summed with each Gaussian's posteriors."""
+        precisions = 1 / self.variances_
+        constant = (np.log(self.variances_) + self.means_**2 * precisions).sum(axis=1)
+        log_density = np.vstack(
+            [np.log(self.priors_) - constant / 2, (self.means_ * precisions).T, -precisions.T / 2]
+        )
+        moments = np.zeros(log_density.T.shape, np.float32)
+        for rows in chunks(len(terms), TILE_ROWS):
+            moments += softmax(terms[rows] @ log_density).T @ terms[rows]
+        return moments
+
+    def _gradients(self, moments: Array) -> Array:
+        mass, (sums, squares) = moments[:, :1], np.hsplit(moments[:, 1:], 2)
+        first = (sums - mass * self.means_) / np.sqrt(self.variances_)
+        second = (squares - 2 * self.means_ * sums + mass * self.means_**2) / self.variances_ - mass
+        return (np.hstack([first, second / 2**0.5]) / np.sqrt(self.priors_)[:, None]).ravel()

@@ -1,0 +1,41 @@
+"""Lloyd's k-means. scikit-learn's sums in thread order, so its result varies from run to run."""
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array
+from classicvision.core.linalg import squared_norms, sum_by_group
+from classicvision.core.parallel import chunks, parallel_map
+
+ROUNDS = 20
+TILE_VALUES = 2**18
+
+
+def nearest_centres(points: Array, centres: Array) -> Array:
+    nearest, half_norms = np.empty(len(points), np.intp), squared_norms(centres) / 2
+    for rows in chunks(len(points), max(256, TILE_VALUES // len(centres))):
+        closeness = points[rows] @ centres.T
+        closeness -= half_norms
+        closeness.argmax(axis=1, out=nearest[rows])
+    return nearest
+
+
+def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """Return shape (count, features). A cluster that empties restarts at a random point."""
+    if count > len(points):
+        raise InputError(
+            f"Cannot make {count} clusters from {len(points)} descriptors. "
+            "Ask for fewer, or use larger images or denser descriptors."
+        )
+    centres = points[rng.choice(len(points), count, replace=False)]
+
+    def totals(rows: slice) -> tuple[Array, Array]:
+        nearest = nearest_centres(points[rows], centres)
+        return sum_by_group(points[rows], nearest, count), np.bincount(nearest, minlength=count)
+
+    for _ in range(ROUNDS):
+        parts = parallel_map(totals, chunks(len(points), 8192))
+        sums, sizes = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+        centres = (sums / np.maximum(sizes, 1)[:, None]).astype(points.dtype)
+        centres[sizes == 0] = points[rng.integers(len(points), size=np.sum(sizes == 0))]
+    return centres

@@ -1,0 +1,29 @@
+"""Vectors of locally aggregated descriptors (Jégou and others, 2010)."""
+
+import numpy as np
+
+from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.linalg import signed_sqrt, sum_by_group, unit_rows
+from classicvision.encoders.base import Encoder
+from classicvision.encoders.kmeans import kmeans, nearest_centres
+
+
+@estimator
+class VLAD(Encoder):
+    """For each of `words`, the sum of its descriptors' offsets from it; square-rooted, then L2."""
+
+    words: Count = 64
+
+    def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        self.centres_ = kmeans(descriptors, self.words, rng)
+
+    def _encode(self, descriptors: Array, positions: Array) -> Array:
+        nearest = nearest_centres(descriptors, self.centres_)
+        offsets = descriptors - self.centres_[nearest]
+        sums = [
+            sum_by_group(offsets, cell * self.words + nearest, cells * self.words).reshape(
+                cells, -1
+            )
+            for cells, cell in self._cells(positions)
+        ]
+        return unit_rows(unit_rows(signed_sqrt(np.vstack(sums))).ravel())

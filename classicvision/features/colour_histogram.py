@@ -1,0 +1,35 @@
+"""Joint colour histograms."""
+
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
+from annotated_types import Le
+
+from classicvision.core.estimator import Array, Count, estimator
+from classicvision.features.base import Extractor
+from classicvision.images import grid_cells, to_rgb
+
+CONVERSIONS = {"hsv": cv2.COLOR_RGB2HSV_FULL, "lab": cv2.COLOR_RGB2Lab}
+
+
+@estimator
+class ColourHistogram(Extractor):
+    """For each of `grid`² cells, the shares of `bins`³ colours or their square roots."""
+
+    bins: Annotated[Count, Le(32)] = 8
+    space: Literal["hsv", "lab", "rgb"] = "hsv"
+    grid: Count = 1
+    root: bool = True
+
+    def _extract(self, images: list[Array]) -> Array:
+        shares = np.stack([self._histograms(to_rgb(image)) for image in images])
+        return np.sqrt(shares) if self.root else shares
+
+    def _histograms(self, image: Array) -> Array:
+        if self.space in CONVERSIONS:
+            image = cv2.cvtColor(image, CONVERSIONS[self.space])
+        cells = grid_cells(image, self.grid)
+        masks = ((cells == cell).view(np.uint8) for cell in range(self.grid**2))
+        counts = [cv2.calcHist([image], [0, 1, 2], m, [self.bins] * 3, [0, 256] * 3) for m in masks]
+        return np.ravel(counts) / cells.size

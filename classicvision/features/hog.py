@@ -1,0 +1,87 @@
+"""Histograms of oriented gradients (Dalal and Triggs, 2005), of an image or of its edge map."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, NonNegative, Positive, estimator
+from classicvision.features.base import FixedSizeExtractor
+from classicvision.images import Images
+
+
+@estimator
+class HOG(FixedSizeExtractor):
+    """Cells of `cell` pixels, normalised in blocks of `block` cells that overlap.
+
+    OpenCV interpolates votes between cells and orientations, and scikit-image does not. With
+    `edge_sigma`, the input is the Laplacian-of-Gaussian edge map of the grey image.
+    """
+
+    cell: Count = 8
+    block: Count = 2
+    orientations: Count = 9
+    signed: bool = False
+    colour: bool = False
+    library: Literal["opencv", "skimage"] = "opencv"
+    edge_sigma: Positive | None = None
+    edge_threshold: NonNegative = 0.75
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.signed and self.library == "skimage":
+            raise InputError("signed needs library: opencv.")
+        if self.colour and self.edge_sigma:
+            raise InputError("Edges are found in the grey image: drop colour or edge_sigma.")
+
+    def _fit(self, images: Images) -> None:
+        super()._fit(images)
+        self._require_side(self.cell * self.block, "cell × block")
+
+    def _extract(self, images: list[Array]) -> Array:
+        inputs = list(self._stack(images, 3 if self.colour else 1))
+        if self.edge_sigma:
+            inputs = list(
+                laplacian_edges(np.stack(inputs)[..., 0], self.edge_sigma, self.edge_threshold)[
+                    ..., None
+                ]
+            )
+        return self._opencv(inputs) if self.library == "opencv" else self._skimage(inputs)
+
+    def _opencv(self, images: list[Array]) -> Array:
+        height, width = (side - side % self.cell for side in self.shape_)
+        cell, block = (self.cell,) * 2, (self.cell * self.block,) * 2
+        descriptor = cv2.HOGDescriptor(
+            (width, height), block, cell, cell, self.orientations, _signedGradient=self.signed
+        )
+        return np.stack([np.ravel(descriptor.compute(image[:height, :width])) for image in images])
+
+    def _skimage(self, images: list[Array]) -> Array:
+        from skimage.feature import hog
+
+        cell, block = (self.cell,) * 2, (self.block,) * 2
+        return np.stack(
+            [hog(image, self.orientations, cell, block, channel_axis=-1) for image in images]
+        )
+
+
+def laplacian_edges(images: Array, sigma: float, threshold: float) -> Array:
+    """Marr–Hildreth edges of grey images (count, height, width), as 0 or 255.
+
+    An edge is the negative side of a zero crossing whose jump exceeds `threshold` times the
+    image's mean absolute response.
+    """
+    blurred = (cv2.GaussianBlur(image, (0, 0), sigma) for image in images.astype(np.float32))
+    response = np.stack([cv2.Laplacian(image, cv2.CV_32F) for image in blurred])
+    # The floor keeps rounding noise in a flat image from counting as edges.
+    jump = np.maximum(threshold * np.abs(response).mean(axis=(1, 2), keepdims=True), 1e-3)
+    padded = np.pad(response, [(0, 0), (1, 1), (1, 1)], mode="edge")
+    neighbours = (
+        padded[:, :-2, 1:-1],
+        padded[:, 2:, 1:-1],
+        padded[:, 1:-1, :-2],
+        padded[:, 1:-1, 2:],
+    )
+    highest = np.maximum.reduce(neighbours)
+    return ((response < 0) & (highest > 0) & (highest - response > jump)) * np.uint8(255)

@@ -1,0 +1,31 @@
+"""Raw pixels."""
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, estimator
+from classicvision.features.base import FixedSizeExtractor
+from classicvision.images import Images
+
+
+@estimator
+class Pixels(FixedSizeExtractor):
+    """Values from 0 to 1, row by row, or one square of `patch` pixels a side after another."""
+
+    colour: bool = True
+    patch: Count | None = None
+
+    def _fit(self, images: Images) -> None:
+        super()._fit(images)
+        if self.patch and any(side % self.patch for side in self.shape_):
+            raise InputError(
+                f"patch {self.patch} does not divide the images' {self.shape_[1]}×{self.shape_[0]} "
+                "pixels. Set size to a multiple of it."
+            )
+
+    def _extract(self, images: list[Array]) -> Array:
+        stack = self._stack(images, 3 if self.colour else 1)
+        if side := self.patch:
+            rows, columns = self.shape_[0] // side, self.shape_[1] // side
+            stack = stack.reshape(len(images), rows, side, columns, side, -1).swapaxes(2, 3)
+        return stack.reshape(len(images), -1) / np.float32(255)

@@ -1,0 +1,145 @@
+"""Kernel ridge regression on one-hot targets: exact within the memory budget, iterative past it."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, Positive, estimator
+from classicvision.core.linalg import block_slices, check_blocks, column_means, row_chunks, spread
+from classicvision.core.memory import budget_bytes
+from classicvision.core.parallel import chunks, progress
+from classicvision.kernels import Kernel
+from classicvision.models.base import Classifier, ClassWeight
+from classicvision.models.kernel_ridge.kernel_sum import KernelSum
+
+if TYPE_CHECKING:
+    from classicvision.models.kernel_ridge.cholesky import Cholesky
+
+# Larger groups converge in fewer epochs, but factorising them costs more than it saves.
+LARGEST_GROUP = 8192
+
+
+@estimator
+class KernelRidgeClassifier(Classifier):
+    """Solves (K + alpha I) A = Y and predicts the class with the largest regression output.
+
+    Features are centred and scaled to a mean squared length of one, so `gamma` and `alpha` do not
+    depend on their units. `blocks` gives the widths of column blocks that each get a kernel of
+    their own, summed with `weights`. `mirror` averages the kernel over an image and its mirror
+    image, and needs features made with `mirror`. If the kernel's triangle exceeds `memory_gb`,
+    `epochs` passes of block coordinate descent approach the same solution.
+    """
+
+    kernel: Literal["rbf", "linear"] = "rbf"
+    gamma: Positive = 0.5
+    alpha: Positive = 0.01
+    mirror: bool = False
+    blocks: Sequence[Count] | None = None
+    weights: Sequence[Positive] | None = None
+    class_weight: ClassWeight = None
+    memory_gb: Positive | None = None
+    epochs: Count = 5
+
+    def fit_and_validate(self, X: ArrayLike, y: Any, training: int) -> Array:
+        """Fit on all rows; return the later rows' scores under a fit on the first `training`.
+
+        The leading block of a Cholesky factor is that smaller fit, so it costs nothing more.
+        """
+        matrix, labels = self._training_set(X, y)
+        targets, ridge = self._set_up(matrix, labels, training)
+        if len(matrix) > self._largest_system():
+            known, held_out = np.split(self.examples_, [training])
+            scores = self._kernel().times(held_out, known, self._descend(targets[:training], ridge))
+            self.coefficients_ = self._descend(targets, ridge)
+            return scores
+        factor = self._factorise(self.examples_, ridge, cut=training)
+        self.coefficients_ = factor.solve(targets)
+        return factor.extrapolate(targets[:training])
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        targets, ridge = self._set_up(X, labels, len(X))
+        if len(X) > self._largest_system():
+            self.coefficients_ = self._descend(targets, ridge)
+        else:
+            self.coefficients_ = self._factorise(self.examples_, ridge).solve(targets)
+
+    def _scores(self, X: Array) -> Array:
+        return self._kernel().times(self._standardise(X), self.examples_, self.coefficients_)
+
+    def _set_up(self, X: Array, labels: Array, training: int) -> tuple[Array, Array]:
+        """Learn the scaling from the first `training` rows; return targets and relative ridges."""
+        self.widths_ = list(self.blocks or [X.shape[1]])
+        check_blocks(self.widths_, self.weights, X.shape[1])
+        if self.mirror and any(width % 2 for width in self.widths_):
+            raise InputError("mirror needs features that were made with mirror.")
+        self.mean_ = column_means(X[:training])
+        if self.mirror:
+            self.mean_[1::2] = 0
+        blocks = block_slices(self.widths_)
+        self.scales_ = [spread(X[:training, block], self.mean_[block]) ** -0.5 for block in blocks]
+        self.examples_ = self._standardise(X)
+        self.alpha_ = self.alpha
+        classes = len(self.classes_)
+        targets = np.eye(classes, dtype=np.float32)[labels] - 1 / classes
+        return targets, 1 / self._class_weights(self.class_weight, labels[:training])[labels]
+
+    def _standardise(self, X: Array) -> Array:
+        result = np.empty(X.shape, np.float32)
+        for rows in row_chunks(X):
+            for block, scale in zip(block_slices(self.widths_), self.scales_, strict=True):
+                part = (X[rows, block] - self.mean_[block]) * scale
+                result[rows, block] = (
+                    np.hstack([part[:, ::2], part[:, 1::2]]) if self.mirror else part
+                )
+        return result
+
+    def _kernel(self) -> KernelSum:
+        weights = self.weights or [1.0] * len(self.widths_)
+        shares = [weight / sum(weights) for weight in weights]
+        return KernelSum(Kernel(self.kernel, self.gamma), self.widths_, shares, self.mirror)
+
+    def _largest_system(self) -> int:
+        from classicvision.models.kernel_ridge.cholesky import largest_system
+
+        return largest_system(budget_bytes(self.memory_gb))
+
+    def _factorise(self, examples: Array, ridge: Array, cut: int = 0) -> "Cholesky":
+        from classicvision.models.kernel_ridge.cholesky import Cholesky
+
+        kernel = self._kernel()
+
+        def panel(rows: slice) -> Array:
+            values = kernel(examples[rows], examples[: rows.stop])
+            diagonal = np.arange(rows.start, rows.stop)
+            values[diagonal - rows.start, diagonal] += self.alpha_ * ridge[rows]
+            return values
+
+        while True:
+            try:
+                return Cholesky(panel, len(examples), cut)
+            except np.linalg.LinAlgError:
+                self.alpha_ = max(10 * self.alpha_, 1e-5)
+                warnings.warn(
+                    "The kernel matrix is numerically not positive definite; "
+                    f"raising alpha to {self.alpha_:g}.",
+                    stacklevel=2,
+                )
+
+    def _descend(self, targets: Array, ridge: Array) -> Array:
+        """Solve exactly for one random group of examples at a time, holding the others."""
+        examples, kernel = self.examples_[: len(targets)], self._kernel()
+        coefficients = np.zeros_like(targets)
+        rng = np.random.default_rng(0)
+        groups = chunks(len(targets), min(self._largest_system(), LARGEST_GROUP))
+        for epoch in range(self.epochs):
+            order = rng.permutation(len(targets))
+            for positions in progress(groups, f"epoch {epoch + 1} of {self.epochs}"):
+                group = order[positions]
+                coefficients[group] = 0
+                rest = targets[group] - kernel.times(examples[group], examples, coefficients)
+                coefficients[group] = self._factorise(examples[group], ridge[group]).solve(rest)
+        return coefficients

@@ -1,0 +1,61 @@
+"""A weighted sum of kernels, one for each block of columns, optionally blind to mirroring."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.core.linalg import block_slices, squared_norms
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.kernels import Kernel
+
+TILE_COLUMNS = 1024
+
+
+@dataclass(frozen=True)
+class KernelSum:
+    """With `mirror`, each block holds its symmetric columns and then its antisymmetric ones."""
+
+    kernel: Kernel
+    widths: Sequence[int]
+    weights: Sequence[float]
+    mirror: bool
+
+    def __call__(self, A: Array, B: Array) -> Array:
+        out = np.empty((len(A), len(B)), np.float32)
+
+        def fill(columns: slice) -> None:
+            out[:, columns] = self._tile(A, B[columns])
+
+        parallel_map(fill, chunks(len(B), TILE_COLUMNS))
+        return out
+
+    def times(self, A: Array, B: Array, coefficients: Array) -> Array:
+        """Return K(A, B) @ coefficients without holding the matrix."""
+
+        def product(rows: slice) -> Array:
+            tiles = chunks(len(B), TILE_COLUMNS)
+            return sum(self._tile(A[rows], B[tile]) @ coefficients[tile] for tile in tiles)
+
+        return np.vstack(parallel_map(product, chunks(len(A), TILE_COLUMNS // 2), "kernel"))
+
+    def _tile(self, A: Array, B: Array) -> Array:
+        total = np.zeros((len(A), len(B)), np.float32)
+        for block, weight in zip(block_slices(self.widths), self.weights, strict=True):
+            a, b = A[:, block], B[:, block]
+            norms = squared_norms(a), squared_norms(b)
+            views = self._products(a, b)
+            for products in views:
+                self.kernel.from_products(products, *norms)
+                products *= weight / len(views)
+                total += products
+        return total
+
+    def _products(self, a: Array, b: Array) -> list[Array]:
+        if not self.mirror:
+            return [a @ b.T]
+        # a·b and a·mirror(b) are the sum and difference of two half-size products.
+        half = a.shape[1] // 2
+        symmetric, antisymmetric = a[:, :half] @ b[:, :half].T, a[:, half:] @ b[:, half:].T
+        return [symmetric + antisymmetric, np.subtract(symmetric, antisymmetric, out=symmetric)]

@@ -1,0 +1,79 @@
+"""One-vs-rest linear SVMs, all trained at once, so that each step is two matrix products."""
+
+import warnings
+
+import numpy as np
+
+from classicvision.core.estimator import Array, Count, Positive, estimator
+from classicvision.core.linalg import column_means, spread
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.models.base import Classifier, ClassWeight
+
+# Both products of a step are done on this many values while they are in the cache.
+TILE_VALUES = 2**18
+TASK_VALUES = 2**22
+
+
+@estimator
+class LinearSVM(Classifier):
+    """Minimises ½‖w‖² + C Σ max(0, 1 − y (w·x + b))² for each class; the highest score wins.
+
+    This is `LinearSVC`'s objective, except that the bias is not penalised.
+    """
+
+    C: Positive = 1.0
+    class_weight: ClassWeight = None
+    tol: Positive = 1e-6
+    max_iter: Count = 1000
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        from scipy.optimize import minimize
+
+        classes = len(self.classes_)
+        costs = (self.C * self._class_weights(self.class_weight, labels)[labels]).astype(X.dtype)
+        mean = column_means(X)
+        # Optimising in centred features, each with the same curvature as the bias, takes far
+        # fewer steps and does not move the optimum.
+        curvature = 1 + costs.sum() * spread(X, mean) / X.shape[1]
+        scales = np.append(np.full(X.shape[1], curvature), costs.sum())[:, None] ** -0.5
+
+        def unpack(parameters: Array) -> tuple[Array, Array]:
+            scaled = (parameters.reshape(-1, classes) * scales).astype(X.dtype)
+            return scaled[:-1], scaled[-1] - mean @ scaled[:-1]
+
+        def objective(parameters: Array) -> tuple[float, Array]:
+            weights, bias = unpack(parameters)
+            parts = parallel_map(
+                lambda rows: _squared_hinge(X[rows], labels[rows], costs[rows], weights, bias),
+                chunks(len(X), max(256, TASK_VALUES // X.shape[1])),
+            )
+            loss, by_weights, by_bias = (sum(part) for part in zip(*parts, strict=True))
+            gradient = np.vstack([weights + by_weights - np.outer(mean, by_bias), by_bias])
+            return loss + np.sum(weights**2, dtype=float) / 2, (gradient * scales).ravel()
+
+        options = {"maxiter": self.max_iter, "ftol": self.tol, "gtol": 0}
+        start = np.zeros(len(scales) * classes)
+        result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+        weights, self.intercept_ = unpack(result.x)
+        self.coef_, self.n_iter_ = weights.T, result.nit
+        if result.nit >= self.max_iter:
+            warnings.warn("LinearSVM did not converge. Lower C or raise max_iter.", stacklevel=3)
+
+    def _scores(self, X: Array) -> Array:
+        return X @ self.coef_.T + self.intercept_
+
+
+def _squared_hinge(
+    X: Array, labels: Array, costs: Array, weights: Array, bias: Array
+) -> tuple[float, Array, Array]:
+    """The loss, and its gradients with respect to the weights and the bias."""
+    loss, by_weights, by_bias = 0.0, np.zeros_like(weights), np.zeros(len(bias))
+    for rows in chunks(len(X), max(256, TILE_VALUES // X.shape[1])):
+        signs = 2 * (labels[rows, None] == np.arange(len(bias))).astype(X.dtype) - 1
+        shortfall = np.maximum(1 - signs * (X[rows] @ weights + bias), 0)
+        weighted = costs[rows, None] * shortfall
+        loss += np.sum(weighted * shortfall, dtype=float)
+        slopes = -2 * signs * weighted
+        by_weights += X[rows].T @ slopes
+        by_bias += slopes.sum(axis=0)
+    return loss, by_weights, by_bias

@@ -1,0 +1,197 @@
+"""The dual of one two-class SVM, by working sets and sequential minimal optimisation.
+
+The variables are β = yα, each between `lower` and `upper`, and `slopes` holds y − Kβ. A working
+set is the worst violators plus as many of the previous set, without which the search zigzags.
+Within it, pairs are chosen by second-order gain (Fan, Chen and Lin, 2005).
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from classicvision.core.estimator import Array
+
+NEW_A_SIDE = 32
+WORKING_SET = 4 * NEW_A_SIDE
+SMALLEST_CACHE = 4 * WORKING_SET
+# A working set is solved until its own violation has fallen to this share.
+INNER_REDUCTION = 0.1
+INNER_STEPS = 10 * WORKING_SET
+
+_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+
+
+class Dual(NamedTuple):
+    beta: Array
+    slopes: Array
+    lower: Array
+    upper: Array
+    diagonal: Array
+
+
+class Solution(NamedTuple):
+    beta: Array
+    bias: float
+    steps: int
+    converged: bool
+
+
+def solve(
+    kernel_rows: Callable[[Array, Array], object],
+    cache: Array,
+    diagonal: Array,
+    signs: Array,
+    costs: Array,
+    tol: float,
+    max_steps: int,
+) -> Solution:
+    """`kernel_rows(indices, out)` computes rows on demand; `cache` is a ring that holds them."""
+    size = len(signs)
+    bounds = signs * costs
+    dual = Dual(
+        np.zeros(size), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0), diagonal
+    )
+    slot_of, owners, free_slot = np.full(size, -1), np.full(len(cache), -1), 0
+    working, steps = np.empty(0, np.int64), 0
+    while True:
+        working, steps = _advance(dual, cache, slot_of, working, tol, steps, max_steps)
+        if len(working) == 0 or steps >= max_steps:
+            return Solution(dual.beta, _bias(dual), steps, len(working) == 0)
+        missing = np.arange(size) if size <= SMALLEST_CACHE else working[slot_of[working] < 0]
+        if free_slot + len(missing) > len(cache):
+            free_slot = 0
+        slots = slice(free_slot, free_slot := free_slot + len(missing))
+        slot_of[owners[slots][owners[slots] >= 0]] = -1
+        kernel_rows(missing, cache[slots])
+        owners[slots], slot_of[missing] = missing, np.arange(slots.start, slots.stop)
+
+
+def _bias(dual: Dual) -> float:
+    can_rise, can_fall = dual.beta < dual.upper, dual.beta > dual.lower
+    if (free := can_rise & can_fall).any():
+        return float(dual.slopes[free].mean())
+    return float(dual.slopes[can_rise].max() + dual.slopes[can_fall].min()) / 2
+
+
+@_compiled
+def _advance(
+    dual: Dual, cache: Array, slot_of: Array, working: Array, tol: float, steps: int, max_steps: int
+) -> tuple[Array, int]:
+    """Optimise until a working set needs rows that are not cached. An empty one means solved."""
+    while steps < max_steps:
+        slots = slot_of[working]
+        if np.any(slots < 0):
+            break
+        if len(working):
+            changes, taken = _optimise(dual, cache, slots, working, tol, max_steps - steps)
+            _update_slopes(dual.slopes, cache, slots, changes)
+            steps += max(taken, 1)
+        working = _select(dual, working, tol)
+        if len(working) == 0:
+            break
+    return working, steps
+
+
+@_compiled
+def _select(dual: Dual, previous: Array, tol: float) -> Array:
+    beta, slopes, lower, upper, _ = dual
+    keys = np.full((2, NEW_A_SIDE), -np.inf)
+    best = np.full((2, NEW_A_SIDE), -1)
+    for i in range(len(beta)):
+        if (slopes[i] > keys[0, -1]) & (beta[i] < upper[i]):
+            _insert(keys[0], best[0], slopes[i], i)
+        if (-slopes[i] > keys[1, -1]) & (beta[i] > lower[i]):
+            _insert(keys[1], best[1], -slopes[i], i)
+    working, count = np.empty(WORKING_SET, np.int64), 0
+    if keys[0, 0] + keys[1, 0] >= tol:
+        taken = np.zeros(len(beta), np.bool_)
+        for candidates in (best[0], best[1], previous):
+            for i in candidates:
+                if i >= 0 and not taken[i] and count < WORKING_SET:
+                    working[count], taken[i] = i, True
+                    count += 1
+    return working[:count]
+
+
+@_compiled
+def _insert(keys: Array, indices: Array, key: float, index: int) -> None:
+    """Put an entry in its place in a list that is sorted downwards, dropping the last."""
+    place = len(keys) - 1
+    while place > 0 and keys[place - 1] < key:
+        keys[place], indices[place] = keys[place - 1], indices[place - 1]
+        place -= 1
+    keys[place], indices[place] = key, index
+
+
+@_compiled
+def _optimise(
+    dual: Dual, cache: Array, slots: Array, working: Array, tol: float, max_steps: int
+) -> tuple[Array, int]:
+    """Run SMO on the working set; return the changes to its β and the number of steps."""
+    beta, slopes, diagonal = dual.beta[working], dual.slopes[working], dual.diagonal[working]
+    lower, upper, size = dual.lower[working], dual.upper[working], len(working)
+    kernel, gathered = np.empty((size, size)), np.zeros(size, np.bool_)
+    gains = np.empty(size)
+    steps, target = 0, 0.0
+    while steps < min(max_steps, INNER_STEPS):
+        i, highest, lowest = 0, -np.inf, np.inf
+        for k in range(size):
+            if (beta[k] < upper[k]) & (slopes[k] > highest):
+                i, highest = k, slopes[k]
+            lowest = min(lowest, slopes[k] if beta[k] > lower[k] else np.inf)
+        if steps == 0:
+            target = max(tol / 2, INNER_REDUCTION * (highest - lowest))
+        if not highest - lowest >= target:
+            break
+        row_i = _local_row(kernel, gathered, i, cache[slots[i]], working)
+        for k in range(size):
+            gap = max(highest - slopes[k], 0.0) if beta[k] > lower[k] else 0.0
+            gains[k] = gap * gap / max(diagonal[i] + diagonal[k] - 2 * row_i[k], 1e-12)
+        j = np.argmax(gains)
+        row_j = _local_row(kernel, gathered, j, cache[slots[j]], working)
+        room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
+        curvature = max(diagonal[i] + diagonal[j] - 2 * row_i[j], 1e-12)
+        step = min((highest - slopes[j]) / curvature, room_i, room_j)
+        beta[i] = upper[i] if step == room_i else beta[i] + step
+        beta[j] = lower[j] if step == room_j else beta[j] - step
+        for k in range(size):
+            slopes[k] -= step * (row_i[k] - row_j[k])
+        steps += 1
+    changes = np.empty(size)
+    for k in range(size):
+        changes[k] = beta[k] - dual.beta[working[k]]
+        dual.beta[working[k]] = beta[k]
+    return changes, steps
+
+
+@_compiled
+def _local_row(kernel: Array, gathered: Array, i: int, row: Array, working: Array) -> Array:
+    if not gathered[i]:
+        gathered[i] = True
+        for k in range(len(working)):
+            kernel[i, k] = row[working[k]]
+    return kernel[i]
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _update_slopes(slopes: Array, cache: Array, slots: Array, changes: Array) -> None:
+    """Subtract the changed rows, four in a pass, because memory traffic is the cost."""
+    moved = np.nonzero(changes)[0]
+    whole = len(moved) - len(moved) % 4
+    for start in range(0, whole, 4):
+        a, b, c, d = moved[start : start + 4]
+        row_a, row_b, row_c, row_d = (
+            cache[slots[a]],
+            cache[slots[b]],
+            cache[slots[c]],
+            cache[slots[d]],
+        )
+        by_a, by_b, by_c, by_d = changes[a], changes[b], changes[c], changes[d]
+        for k in range(len(slopes)):
+            slopes[k] -= by_a * row_a[k] + by_b * row_b[k] + by_c * row_c[k] + by_d * row_d[k]
+    for a in moved[whole:]:
+        row_a, by_a = cache[slots[a]], changes[a]
+        for k in range(len(slopes)):
+            slopes[k] -= by_a * row_a[k]
