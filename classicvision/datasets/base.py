@@ -1,0 +1,77 @@
+"""What a data set's module provides: `samples`, and a `SOURCE` if it has to be downloaded."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Literal
+from zipfile import ZipFile
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, Fraction, NonNegative, Seed
+
+Part = Literal["train", "validation", "test"]
+Box = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetSettings:
+    """The `dataset` block of `params.yaml`."""
+
+    name: Literal["cifar10", "digits", "scenes", "dogs", "signs", "folder"]
+    path: str
+    size: Count | None = None
+    max_side: Count = 256
+    crop: bool = False
+    classes: Sequence[str] | None = None
+    validation: Fraction = 0.2
+    folds: Count = 1
+    test: Fraction = 0.2
+    test_cutoffs: Mapping[str, NonNegative] = field(default_factory=dict)
+    shifted_copies: Literal[0, 1, 2, 3, 4, 5, 6, 7, 8] = 0
+    shift: Fraction = 0.06
+    skip_unreadable: bool = False
+    seed: Seed = 0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`read` returns pixels or an image file. Samples that share a `group` are never split up."""
+
+    id: str
+    label: str
+    read: Callable[[], Array | Path | BytesIO]
+    part: Part | None = None
+    group: str | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Archive:
+    name: str
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """`files` checks an unpacked copy and lists what is needed, by its name in the packed copy."""
+
+    folder: str
+    mirrors: Sequence[str]
+    archives: Sequence[Archive]
+    files: Callable[[Path], Mapping[str, Path]]
+
+
+def dataset_module(name: str) -> Any:
+    return import_module(f"classicvision.datasets.{name}")
+
+
+def require(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path} is missing. Unpack or download the data set again.")
+    return path
+
+
+def member_reader(packed: ZipFile, name: str) -> Callable[[], BytesIO]:
+    return lambda: BytesIO(packed.read(name))

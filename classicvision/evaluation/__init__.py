@@ -1,0 +1,1 @@
+"""Scoring on test, ranking, and telling a gain from noise."""

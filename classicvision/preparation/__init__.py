@@ -1,0 +1,1 @@
+"""From labelled samples to packed images and a fixed split."""

@@ -1,0 +1,48 @@
+"""Images of any sizes in one file, read from disk as they are needed."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from pathlib import Path
+from typing import BinaryIO, overload
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.study.layout import IMAGES
+
+PIXELS, INDEX = "pixels.u8", "index.npy"
+
+
+class PackedImages(Sequence[Array]):
+    """Each row of `index` is an image's offset in the file, height, width and channels."""
+
+    def __init__(self, folder: Path = IMAGES, index: Array | None = None) -> None:
+        self.folder = folder
+        self.index_rows = np.load(folder / INDEX) if index is None else index
+
+    def __len__(self) -> int:
+        return len(self.index_rows)
+
+    @overload
+    def __getitem__(self, rows: int) -> Array: ...
+    @overload
+    def __getitem__(self, rows: slice | Array) -> "PackedImages": ...
+    def __getitem__(self, rows: int | slice | Array) -> "Array | PackedImages":
+        if isinstance(rows, int):
+            return next(iter(self[np.array([rows])]))
+        return PackedImages(self.folder, self.index_rows[rows])
+
+    def __iter__(self) -> Iterator[Array]:
+        # Reading, unlike mapping, keeps the images out of this process's memory.
+        with (self.folder / PIXELS).open("rb", buffering=0) as file:
+            for offset, *shape in self.index_rows.tolist():
+                file.seek(offset)
+                image = np.frombuffer(file.read(prod(shape)), np.uint8).reshape(shape)
+                yield image if shape[2] == 3 else image[..., 0]
+
+
+def append_image(file: BinaryIO, image: Array) -> tuple[int, ...]:
+    """Write an image to the pixel file and return its row of the index."""
+    row = (file.tell(), *np.atleast_3d(image).shape)
+    file.write(image.tobytes())
+    return row

@@ -1,0 +1,23 @@
+"""Fitted transformers. Each records its inputs' digests, so that a stale chain is noticed."""
+
+import hashlib
+from pathlib import Path
+
+from classicvision.core import storage
+from classicvision.core.estimator import Transformer
+from classicvision.study.layout import STEPS
+
+
+def step_path(name: str) -> Path:
+    return STEPS / f"{name}.npz"
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def save_step(name: str, transformer: Transformer, inputs: dict[str, str]) -> str:
+    """Store a step with its inputs' names and digests, and return its own digest."""
+    storage.save(step_path(name), "step", {"inputs": inputs, "transformer": transformer})
+    return digest(step_path(name))

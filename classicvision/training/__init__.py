@@ -1,0 +1,1 @@
+"""Fits an experiment: chooses its settings on validation, and calibrates its scores."""

@@ -1,0 +1,27 @@
+"""Temperature scaling (Guo and others, 2017): probabilities are softmax(sharpness × scores)."""
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.core.linalg import softmax
+
+BISECTIONS = 30
+
+
+def fit_sharpness(scores: Array, labels: Array) -> float:
+    """Maximise the likelihood, with Platt's softened targets so that no error is not certainty."""
+    scores = (scores - scores.max(axis=1, keepdims=True)).astype(np.float64)
+    doubt = 1 / (len(labels) + 2)
+    target = (1 - doubt) * scores[np.arange(len(labels)), labels].mean() + doubt * scores.mean()
+    unit = -scores.mean() or 1.0
+    low, high = -8.0, 8.0
+    # The likelihood peaks where the expected score, which rises with sharpness, meets the target.
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        expected = np.sum(softmax(scores * np.exp(middle) / unit) * scores) / len(labels)
+        low, high = (middle, high) if expected < target else (low, middle)
+    return float(np.exp(low) / unit)
+
+
+def log_loss(scores: Array, labels: Array, sharpness: float) -> float:
+    return -float(np.log(softmax(scores * sharpness)[np.arange(len(labels)), labels]).mean())
