@@ -65,6 +65,7 @@ stages:
         - data/steps/images.npz
         - classicvision/stages/extract.py
         - classicvision/features/${item.method}.py
+        - classicvision/deep.py
         - classicvision/features/base.py
         - classicvision/images.py
         - classicvision/study
@@ -189,6 +190,7 @@ stages:
         - classicvision/stages/train.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/deep.py
         - classicvision/kernels
         - classicvision/evaluation/metrics.py
         - classicvision/training
@@ -208,6 +210,7 @@ stages:
         - classicvision/stages/evaluate.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/deep.py
         - classicvision/kernels
         - classicvision/evaluation/metrics.py
         - classicvision/study
@@ -239,6 +242,7 @@ stages:
       - classicvision/stages/train.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
+      - classicvision/deep.py
       - classicvision/kernels
       - classicvision/evaluation/metrics.py
       - classicvision/training
@@ -259,6 +263,7 @@ stages:
       - classicvision/stages/evaluate.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
+      - classicvision/deep.py
       - classicvision/kernels
       - classicvision/evaluation/metrics.py
       - classicvision/study
@@ -289,6 +294,7 @@ stages:
         - classicvision/stages/curve.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/deep.py
         - classicvision/kernels
         - classicvision/evaluation/metrics.py
         - classicvision/training
@@ -316,6 +322,7 @@ stages:
       - classicvision/encoders
       - classicvision/reduction
       - classicvision/steps
+      - classicvision/deep.py
       - classicvision/kernels
       - classicvision/images.py
       - classicvision/study
@@ -357,3 +364,9 @@ stages:
           title: Accuracy against vocabulary size
           x: words
           y: accuracy
+      - reports/training.json:
+          cache: false
+          template: plots/training.json
+          title: Training of the networks
+          x: epoch
+          y: value

@@ -23,7 +23,7 @@ from classicvision.study.params import (
     sweep_features,
 )
 from classicvision.training.candidates import candidates, choices
-from classicvision.training.selection import Selection
+from classicvision.training.selection import PER_BLOCK_SETTINGS, Selection
 
 NAMED_SECTIONS = (*FEATURE_SECTIONS, "experiments", "curves")
 SECTIONS = ("dataset", "selection", "vocabulary", *NAMED_SECTIONS, "published")
@@ -123,7 +123,7 @@ def _check_dataset(block: Any) -> None:
     _check_settings("dataset", block, DatasetSettings)
     if (block["name"] == "folder") == (block["path"] == RAW.as_posix()):
         raise InputError(
-            f"dataset.path: give your own folder with `name: folder`, and {RAW.as_posix()} otherwise."
+            f"dataset.path: give your folder with `name: folder`, and {RAW.as_posix()} otherwise."
         )
 
 
@@ -199,5 +199,6 @@ def _check_layout(path: str, block: Block, sets: dict[str, Block]) -> None:
         settings = block | option
         if settings.get("mirror") and (plain := [n for n in names if not sets[n].get("mirror")]):
             raise InputError(f"{path}.mirror: the features {plain[0]!r} need `mirror: true` too.")
-        if len(settings.get("weights") or names) != len(names):
-            raise InputError(f"{path}.weights: give one for each of {', '.join(names)}.")
+        for key in PER_BLOCK_SETTINGS:
+            if len(settings.get(key) or names) != len(names):
+                raise InputError(f"{path}.{key}: give one for each of {', '.join(names)}.")

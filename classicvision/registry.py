@@ -11,6 +11,7 @@ METHODS = {
         "lbp": "LocalBinaryPatterns",
         "colour_histogram": "ColourHistogram",
         "patches": "PatchFeatures",
+        "vgg16": "VGG16Features",
     },
     "descriptors": {
         "dense_sift": "DenseSIFT",
@@ -34,6 +35,7 @@ METHODS = {
         "svm": "KernelSVC",
         "kernel_ridge": "KernelRidgeClassifier",
         "forest": "SVMForest",
+        "network": "NetworkClassifier",
     },
     "steps": {
         "resize": "Resize",

@@ -65,7 +65,7 @@ def _parameter_table(before: dict[str, Any], after: dict[str, Any]) -> str:
 
 
 def _flatten(block: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in block.items():
         if isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")

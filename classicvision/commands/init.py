@@ -14,7 +14,7 @@ from classicvision.study.layout import PARAMS, VERSION
 PACKAGE = Path(classicvision.__file__).parent
 # A wheel carries the pipeline's files inside the package; a checkout has them beside it.
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
-COPIED = ("plots/confusion.json", "plots/vocabulary.json")
+COPIED = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")
 SETTINGS = {
     ".gitignore": "/data/\n.*.partial\n",
     ".dvcignore": "__pycache__\n.*.partial\n",

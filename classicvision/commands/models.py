@@ -37,6 +37,7 @@ def _find_experiment(name: str) -> tuple[str, Path]:
         return next(iter(metrics)), root
     if name not in (experiments := all_experiments(params)):
         raise InputError(
-            f"{name!r} is neither a file nor an experiment. Choose from: best, {', '.join(experiments)}."
+            f"{name!r} is neither a file nor an experiment. "
+            f"Choose from: best, {', '.join(experiments)}."
         )
     return name, root

@@ -51,7 +51,8 @@ def resolve(name: str) -> Revision:
     found = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     if found.returncode:
         raise InputError(
-            f"git has no revision {name!r} here. Fetch it; in a shallow clone, `git fetch --unshallow`."
+            f"git has no revision {name!r} here. "
+            "Fetch it; in a shallow clone, `git fetch --unshallow`."
         )
     return Revision(found.stdout.decode().strip())
 

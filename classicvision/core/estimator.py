@@ -4,7 +4,7 @@ That import takes longer than most stages and than a whole prediction. Estimator
 whose annotations state the valid settings, for Python callers and for `params.yaml` alike.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import (
     TYPE_CHECKING,
@@ -13,6 +13,7 @@ from typing import (
     ClassVar,
     Self,
     TypeVar,
+    cast,
     dataclass_transform,
     get_args,
     get_origin,
@@ -47,8 +48,7 @@ def takes_list(annotation: Any) -> bool:
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: Class) -> Class:
     """Turn annotated attributes into a constructor that only stores its arguments."""
-    decorate: Callable[[Class], Class] = dataclass(kw_only=True, eq=False)
-    return decorate(cls)
+    return cast(Class, dataclass(kw_only=True, eq=False)(cls))
 
 
 class Estimator:

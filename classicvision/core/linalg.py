@@ -22,20 +22,19 @@ def block_slices(widths: Sequence[int]) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(accumulate(widths, initial=0))]
 
 
-def check_blocks(widths: Sequence[int], weights: Sequence[float] | None, columns: int) -> None:
+def check_blocks(widths: Sequence[int], columns: int, *per_block: Sequence[float] | None) -> None:
     if sum(widths) != columns:
         raise InputError(f"blocks add up to {sum(widths)}, but X has {columns} columns.")
-    if weights and len(weights) != len(widths):
-        raise InputError(
-            f"There are {len(weights)} weights for {len(widths)} feature sets. Give one for each."
-        )
+    for values in per_block:
+        if values and len(values) != len(widths):
+            raise InputError(f"{values} needs one value for each of {len(widths)} blocks.")
 
 
-def softmax(scores: Array) -> Array:
-    """Along the last axis. Tiny terms are floored, since subnormal numbers stall BLAS."""
-    terms = scores - scores.max(axis=-1, keepdims=True)
+def softmax(scores: Array, axis: int = -1) -> Array:
+    """Tiny terms are floored, since subnormal numbers stall BLAS."""
+    terms = scores - scores.max(axis, keepdims=True)
     np.exp(np.maximum(terms, -40, out=terms), out=terms)
-    terms /= terms.sum(axis=-1, keepdims=True)
+    terms *= 1 / terms.sum(axis, keepdims=True)
     return terms
 
 

@@ -1,6 +1,7 @@
 """What local descriptors share."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -27,8 +28,9 @@ class GridDescriptor(Descriptor):
     step: Count = 4
 
     def describe(self, image: Array) -> tuple[Array, Array]:
+        height, width = image.shape[:2]
         grids = [
-            (size, self._starts(image.shape[0], size), self._starts(image.shape[1], size))
+            (size, _starts(height, size, self.step), _starts(width, size, self.step))
             for size in self.bin_sizes
         ]
         most = sum(len(ys) * len(xs) for _, ys, xs in grids)
@@ -40,11 +42,6 @@ class GridDescriptor(Descriptor):
                 done += self._fill(image, size, ys, xs, descriptors[done:], positions[done:])
         return descriptors[:done], positions[:done]
 
-    def _starts(self, side: int, size: int) -> Array:
-        """Where the windows' first cells have their centres, with the slack split evenly."""
-        room = side - (CELLS - 1) * size
-        return np.arange((room - 1) % self.step // 2, room, self.step)
-
     def _convert(self, image: Array) -> Array:
         raise NotImplementedError
 
@@ -53,3 +50,10 @@ class GridDescriptor(Descriptor):
     ) -> int:
         """Write one cell size's descriptors and positions, and return how many there are."""
         raise NotImplementedError
+
+
+@lru_cache(maxsize=4096)
+def _starts(side: int, size: int, step: int) -> Array:
+    """Where the windows' first cells have their centres, with the slack split evenly."""
+    room = side - (CELLS - 1) * size
+    return np.arange((room - 1) % step // 2, room, step)

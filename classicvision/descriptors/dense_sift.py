@@ -50,17 +50,16 @@ def _describe(
     rows, row_of = _cell_centres(ys, size, height)
     columns, column_of = _cell_centres(xs, size, width)
     cells = _smooth_at(_orientation_planes(image), size, rows, columns)
+    windows = descriptors.reshape((-1, CELLS, CELLS, ORIENTATIONS))
     count, middle = 0, (CELLS - 1) * size / 2 + 0.5
     for y in ys:
         for x in xs:
-            descriptor = descriptors[count]
             for i in range(CELLS):
                 for j in range(CELLS):
-                    cell = cells[row_of[y + i * size], column_of[x + j * size]]
-                    target = descriptor[(i * CELLS + j) * ORIENTATIONS :]
+                    row, column = row_of[y + i * size], column_of[x + j * size]
                     for k in range(ORIENTATIONS):
-                        target[k] = CELL_WEIGHTS[i, j] * cell[k]
-            if _normalise(descriptor, root):
+                        windows[count, i, j, k] = CELL_WEIGHTS[i, j] * cells[row, column, k]
+            if _normalise(descriptors[count], root):
                 positions[count, 0] = (x + middle) / width
                 positions[count, 1] = (y + middle) / height
                 count += 1
@@ -118,6 +117,7 @@ def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
     height, width = len(planes), planes.shape[1] // ORIENTATIONS
     cells = np.zeros((len(rows), len(columns), ORIENTATIONS), np.float32)
     line = np.empty(planes.shape[1], np.float32)
+    pixels = line.reshape((width, ORIENTATIONS))
     weights = ((size - np.abs(np.arange(1 - size, size))) / size**2).astype(np.float32)
     for i, y in enumerate(rows):
         line[:] = 0
@@ -126,11 +126,10 @@ def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
             for k in range(len(line)):
                 line[k] += weight * plane[k]
         for j, x in enumerate(columns):
-            cell = cells[i, j]
             for tap, weight in enumerate(weights):
-                pixel = line[min(max(x + tap + 1 - size, 0), width - 1) * ORIENTATIONS :]
+                source = min(max(x + tap + 1 - size, 0), width - 1)
                 for k in range(ORIENTATIONS):
-                    cell[k] += weight * pixel[k]
+                    cells[i, j, k] += weight * pixels[source, k]
     return cells
 
 

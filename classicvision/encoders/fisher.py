@@ -12,7 +12,7 @@ from classicvision.encoders.kmeans import kmeans
 EM_ROUNDS = 20
 # Descriptors are scaled to a mean variance of one, and no Gaussian gets narrower than this.
 VARIANCE_FLOOR = 1e-3
-TILE_ROWS = 1024
+TILE_DESCRIPTORS = 1024
 
 
 @estimator
@@ -35,14 +35,16 @@ class FisherVectors(Encoder):
                 f"length {descriptors.shape[1]}. Lower components to {len(axes)} or less."
             )
         scale = float(np.sqrt(variances[: self.components].mean())) or 1.0
-        self.axes_ = axes[: self.components].T / scale
+        self.axes_ = axes[: self.components] / scale
         terms = self._terms(descriptors, positions)
-        points = np.ascontiguousarray(np.hsplit(terms[:, 1:], 2)[0])
+        points = np.ascontiguousarray(np.vsplit(terms[1:], 2)[0].T)
         self.means_ = kmeans(points, self.gaussians, rng)
         self.variances_ = np.ones_like(self.means_)
         self.priors_ = np.full(self.gaussians, 1 / self.gaussians, np.float32)
         for _ in range(EM_ROUNDS):
-            parts = parallel_map(lambda rows: self._moments(terms[rows]), chunks(len(terms), 8192))
+            parts = parallel_map(
+                lambda some: self._moments(terms[:, some]), chunks(len(points), 8192)
+            )
             self._maximise(np.sum(parts, axis=0))
 
     def _maximise(self, moments: Array) -> None:
@@ -54,31 +56,32 @@ class FisherVectors(Encoder):
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         terms, vectors = self._terms(descriptors, positions), []
         for cells, cell in self._cells(positions):
-            members = [terms] if cells == 1 else [terms[cell == index] for index in range(cells)]
+            members = [terms] if cells == 1 else [terms[:, cell == index] for index in range(cells)]
             vectors += [self._gradients(self._moments(inside)) for inside in members]
         return unit_rows(unit_rows(signed_sqrt(np.stack(vectors))).ravel())
 
     def _terms(self, descriptors: Array, positions: Array) -> Array:
-        """Rows [1, x, x²]: a Gaussian's log density and its statistics are both linear in them."""
+        """Columns [1, x, x²]: a Gaussian's log density and statistics are both linear in them."""
         width = self.components + (2 if self.position else 0)
-        terms = np.empty((len(descriptors), 1 + 2 * width), np.float32)
-        terms[:, 0], x = 1, terms[:, 1 : 1 + width]
-        np.subtract(descriptors @ self.axes_, self.mean_ @ self.axes_, out=x[:, : self.components])
+        terms = np.empty((1 + 2 * width, len(descriptors)), np.float32)
+        terms[0], x = 1, terms[1 : 1 + width]
+        np.matmul(self.axes_, descriptors.T, out=x[: self.components])
+        x[: self.components] -= (self.axes_ @ self.mean_)[:, None]
         if self.position:
-            x[:, self.components :] = (positions - 0.5) * (self.position * 12**0.5)
-        np.square(x, out=terms[:, 1 + width :])
+            x[self.components :] = (positions.T - 0.5) * (self.position * 12**0.5)
+        np.square(x, out=terms[1 + width :])
         return terms
 
     def _moments(self, terms: Array) -> Array:
         """Return shape (gaussians, terms): the terms summed with each Gaussian's posteriors."""
         precisions = 1 / self.variances_
         constant = (np.log(self.variances_) + self.means_**2 * precisions).sum(axis=1)
-        log_density = np.vstack(
-            [np.log(self.priors_) - constant / 2, (self.means_ * precisions).T, -precisions.T / 2]
+        log_density = np.column_stack(
+            [np.log(self.priors_) - constant / 2, self.means_ * precisions, -precisions / 2]
         )
-        moments = np.zeros(log_density.T.shape, np.float32)
-        for rows in chunks(len(terms), TILE_ROWS):
-            moments += softmax(terms[rows] @ log_density).T @ terms[rows]
+        moments = np.zeros_like(log_density)
+        for some in chunks(terms.shape[1], TILE_DESCRIPTORS):
+            moments += softmax(log_density @ terms[:, some], axis=0) @ terms[:, some].T
         return moments
 
     def _gradients(self, moments: Array) -> Array:

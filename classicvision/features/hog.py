@@ -10,6 +10,9 @@ from classicvision.core.estimator import Array, Count, NonNegative, Positive, es
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images import Images
 
+# Grey levels for a jump as large as the mean response.
+EDGE_GAIN = 40
+
 
 @estimator
 class HOG(FixedSizeExtractor):
@@ -26,7 +29,7 @@ class HOG(FixedSizeExtractor):
     colour: bool = False
     library: Literal["opencv", "skimage"] = "opencv"
     edge_sigma: Positive | None = None
-    edge_threshold: NonNegative = 0.75
+    edge_threshold: NonNegative = 0.5
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -40,24 +43,29 @@ class HOG(FixedSizeExtractor):
         self._require_side(self.cell * self.block, "cell × block")
 
     def _extract(self, images: list[Array]) -> Array:
-        inputs = list(self._stack(images, 3 if self.colour else 1))
+        inputs = self._stack(images, 3 if self.colour else 1)
         if self.edge_sigma:
-            inputs = list(
-                laplacian_edges(np.stack(inputs)[..., 0], self.edge_sigma, self.edge_threshold)[
-                    ..., None
-                ]
-            )
+            inputs = laplacian_edges(inputs[..., 0], self.edge_sigma, self.edge_threshold)[
+                ..., None
+            ]
         return self._opencv(inputs) if self.library == "opencv" else self._skimage(inputs)
 
-    def _opencv(self, images: list[Array]) -> Array:
+    def _opencv(self, images: Array) -> Array:
         height, width = (side - side % self.cell for side in self.shape_)
         cell, block = (self.cell,) * 2, (self.cell * self.block,) * 2
+        # The window is Dalal and Triggs's, twice as wide as OpenCV's default.
         descriptor = cv2.HOGDescriptor(
-            (width, height), block, cell, cell, self.orientations, _signedGradient=self.signed
+            (width, height),
+            block,
+            cell,
+            cell,
+            self.orientations,
+            _winSigma=block[0] / 2,
+            _signedGradient=self.signed,
         )
         return np.stack([np.ravel(descriptor.compute(image[:height, :width])) for image in images])
 
-    def _skimage(self, images: list[Array]) -> Array:
+    def _skimage(self, images: Array) -> Array:
         from skimage.feature import hog
 
         cell, block = (self.cell,) * 2, (self.block,) * 2
@@ -67,21 +75,19 @@ class HOG(FixedSizeExtractor):
 
 
 def laplacian_edges(images: Array, sigma: float, threshold: float) -> Array:
-    """Marr–Hildreth edges of grey images (count, height, width), as 0 or 255.
+    """Marr–Hildreth edges of grey images (count, height, width).
 
-    An edge is the negative side of a zero crossing whose jump exceeds `threshold` times the
-    image's mean absolute response.
+    An edge is a zero crossing whose jump exceeds `threshold` times the image's mean absolute
+    response. Unlike in the usual one-pixel binary map, both sides of a crossing are marked, as
+    bright as the jump is large: gradients of thin binary lines have only four directions.
     """
-    blurred = (cv2.GaussianBlur(image, (0, 0), sigma) for image in images.astype(np.float32))
-    response = np.stack([cv2.Laplacian(image, cv2.CV_32F) for image in blurred])
-    # The floor keeps rounding noise in a flat image from counting as edges.
-    jump = np.maximum(threshold * np.abs(response).mean(axis=(1, 2), keepdims=True), 1e-3)
+    from scipy.ndimage import gaussian_laplace
+
+    response = gaussian_laplace(images.astype(np.float32), sigma, mode="nearest", axes=(1, 2))
     padded = np.pad(response, [(0, 0), (1, 1), (1, 1)], mode="edge")
-    neighbours = (
-        padded[:, :-2, 1:-1],
-        padded[:, 2:, 1:-1],
-        padded[:, 1:-1, :-2],
-        padded[:, 1:-1, 2:],
-    )
-    highest = np.maximum.reduce(neighbours)
-    return ((response < 0) & (highest > 0) & (highest - response > jump)) * np.uint8(255)
+    around = padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]
+    opposite = np.where(response < 0, np.maximum.reduce(around), np.minimum.reduce(around))
+    unit = np.abs(response).mean(axis=(1, 2), keepdims=True) + 1e-6
+    jump = np.abs(opposite - response) / unit
+    is_edge = (opposite * response < 0) & (jump > threshold)
+    return (is_edge * np.minimum(jump * EDGE_GAIN, 255)).astype(np.uint8)

@@ -16,10 +16,10 @@ def describe(pictures: list[Picture], groups: list[Group], skipped: list[str]) -
         shown = [*map(_count, counts[:3]), "…", *map(_count, counts[-3:])]
     else:
         shown = [_count(entry) for entry in sorted(counts)]
-    sizes = Counter(parts.values())
+    tested = Counter(parts.values())["test"]
     lines = [
         f"{len(pictures)} images in {len(counts)} classes: {', '.join(shown)}.",
-        f"{len(pictures) - sizes['test']} are for training and validation, {sizes['test']} for test.",
+        f"{len(pictures) - tested} are for training and validation, {tested} for test.",
     ]
     same = duplicates(pictures)
     leaks = [indices for indices in same if len({parts[i] for i in indices}) > 1]

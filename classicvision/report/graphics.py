@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Series = dict[str, tuple[Sequence[Any], Sequence[float]]]
 # Text stays text, in the browser's fonts, and the same chart gives the same bytes.
-CHART_STYLE = {
+CHART_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "classicvision",
     "text.parse_math": False,

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from classicvision.core.files import read_json
 from classicvision.core.markdown import code, percent, table
 from classicvision.evaluation.intervals import wilson
 from classicvision.evaluation.ranking import selection_metric
+from classicvision.study.layout import DETAILS
 from classicvision.study.params import Block, sweep_features
 
 Row = dict[str, Any]
@@ -49,4 +51,15 @@ def sweep_points(vocabulary: Block, metrics: dict[str, Row]) -> list[Row]:
         }
         for method in vocabulary["models"]
         for size in sorted(vocabulary["sizes"])
+    ]
+
+
+def training_points(experiments: list[str]) -> list[Row]:
+    """Each network's loss and accuracy after each epoch."""
+    return [
+        {"experiment": name, "epoch": epoch, "rows": rows, "measure": measure, "value": value}
+        for name in sorted(experiments)
+        for epoch, record in enumerate(read_json(DETAILS / f"{name}.json")["history"], 1)
+        for rows, measures in record.items()
+        for measure, value in measures.items()
     ]

@@ -55,7 +55,13 @@ def _details(name: str, test_images: PackedImages) -> dict[str, Any]:
     counts = Counter((index[row["actual"]], index[row["predicted"]]) for row in predictions)
     wrong = [place for place, row in enumerate(predictions) if row["actual"] != row["predicted"]]
     wrong.sort(key=lambda place: -float(predictions[place]["score"]))
+    epochs = range(1, len(details["history"]) + 1)
+    learning: Series = {
+        rows: (epochs, [record[rows]["accuracy"] for record in details["history"]])
+        for rows in ("training", "validation")
+    }
     return details | {
+        "learning": line_chart(learning, "epoch") if epochs else None,
         "cells": [
             (*cell, n, n / details["classes"][cell[0]]["images"]) for cell, n in counts.items()
         ],

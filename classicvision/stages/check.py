@@ -14,7 +14,7 @@ def main(params: Block) -> None:
     check_params(params)
     if VERSION.exists() and (pinned := VERSION.read_text().strip()) != __version__:
         warnings.warn(
-            f"This study's results are from classicvision {pinned}, and {__version__} is installed. "
+            f"These results are from classicvision {pinned}, and {__version__} is installed. "
             f"Write {__version__} in {VERSION} to compute them again.",
             stacklevel=1,
         )

@@ -35,6 +35,7 @@ def main(params: Block, name: str) -> None:
     ]
     write_json(CONFUSION / f"{name}.json", cells)
     details = {key: trained[key] for key in ("settings", "candidates")}
+    details["history"] = getattr(trained["classifier"], "history_", [])
     write_json(
         DETAILS / f"{name}.json", details | {"classes": per_class_scores(confusion, classes)}
     )

@@ -1,8 +1,13 @@
-"""Writes the leaderboard, the vocabulary sweep's table and the HTML page."""
+"""Writes the leaderboard, the data for `dvc plots` and the HTML page."""
 
 from classicvision.core.files import write_json, write_text
 from classicvision.evaluation.ranking import ranked_metrics
-from classicvision.report.leaderboard import leaderboard, leaderboard_markdown, sweep_points
+from classicvision.report.leaderboard import (
+    leaderboard,
+    leaderboard_markdown,
+    sweep_points,
+    training_points,
+)
 from classicvision.report.page import render_page
 from classicvision.study.layout import PAGE, REPORTS
 from classicvision.study.params import Block
@@ -15,6 +20,7 @@ def main(params: Block) -> None:
     table = leaderboard_markdown(rows)
     write_text(PAGE, render_page(params, rows, sweep))
     write_json(REPORTS / "vocabulary.json", sweep)
+    write_json(REPORTS / "training.json", training_points(list(metrics)))
     write_text(REPORTS / "leaderboard.md", table)
     print(f"\n{table}\nThe full report is {PAGE}.")
 

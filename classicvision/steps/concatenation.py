@@ -27,7 +27,7 @@ class Concatenation(MatrixEstimator, Transformer):
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         matrix = self._training_matrix(X)
         widths = self.blocks or [matrix.shape[1]]
-        check_blocks(widths, self.weights, matrix.shape[1])
+        check_blocks(widths, matrix.shape[1], self.weights)
         mean, weights = column_means(matrix), np.array(self.weights or [1] * len(widths))
         spreads = [spread(matrix[:, block], mean[block]) for block in block_slices(widths)]
         scales = np.sqrt(weights / weights.sum() / spreads)

@@ -3,8 +3,9 @@
 import sys
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
-from classicvision.core.errors import exit_with_message
+from classicvision.core.errors import InputError, exit_with_message
 from classicvision.study.params import read_params
 
 
@@ -12,4 +13,12 @@ def run(main: Callable[..., None]) -> None:
     """Call `main` with the study's parameters and the command's arguments."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     with exit_with_message():
-        main(read_params(), *sys.argv[1:])
+        try:
+            main(read_params(), *sys.argv[1:])
+        except FileNotFoundError as error:
+            # `dvc repro --pull` does not fetch a folder that many stages write to.
+            if not Path(error.filename or "").is_relative_to("data"):
+                raise
+            raise InputError(
+                f"{error.filename} is missing. Run `dvc pull {error.filename}`."
+            ) from None

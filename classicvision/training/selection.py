@@ -16,6 +16,8 @@ from classicvision.study.split import Split
 from classicvision.training.calibration import fit_sharpness, log_loss
 from classicvision.training.candidates import candidates
 
+PER_BLOCK_SETTINGS = ("weights", "gamma_factors")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
@@ -53,7 +55,7 @@ class Trainer:
 
     def _build(self, block: Block) -> Classifier:
         settings = {key: value for key, value in block.items() if key != "per_class"}
-        if settings.get("weights"):
+        if any(settings.get(key) for key in PER_BLOCK_SETTINGS):
             settings["blocks"] = self.features.blocks
         return build("models", settings)
 

@@ -62,7 +62,7 @@ class SVMForest(Classifier):
                 biases.append(bias)
                 nodes += [rows[~right], rows[right]]
             else:
-                links.append(~np.bincount(labels[rows], weights[labels[rows]]).argmax())
+                links.append(~int(np.bincount(labels[rows], weights[labels[rows]]).argmax()))
         return {
             "links": np.array(links),
             "planes": np.array(planes, np.float32).reshape(-1, X.shape[1]),
@@ -78,7 +78,7 @@ class SVMForest(Classifier):
         found = []
         for _ in range(self.splits if len(classes) > 2 else 1):
             signs = rng.permutation(np.resize([1.0, -1.0], len(classes)))[labels]
-            plane, bias = fit_split(X, rows, signs, float(self.C), rng.integers(2**31))
+            plane, bias = fit_split(X, rows, signs, float(self.C), int(rng.integers(2**31)))
             right = goes_right(X, rows, plane, bias)
             if right.any() and not right.all():
                 found.append((plane, bias, right))

@@ -36,7 +36,7 @@ def fit_split(X: Array, rows: Array, signs: Array, C: float, seed: int) -> tuple
                 worst = max(worst, abs(shortfall))
                 alphas[i] += change
                 step = np.float32(change * signs[i])
-                bias += step
+                bias += change * signs[i]
                 for k in range(len(x)):
                     weights[k] += step * x[k]
         if worst < TOLERANCE:

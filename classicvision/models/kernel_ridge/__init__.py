@@ -29,9 +29,10 @@ class KernelRidgeClassifier(Classifier):
 
     Features are centred and scaled to a mean squared length of one, so `gamma` and `alpha` do not
     depend on their units. `blocks` gives the widths of column blocks that each get a kernel of
-    their own, summed with `weights`. `mirror` averages the kernel over an image and its mirror
-    image, and needs features made with `mirror`. If the kernel's triangle exceeds `memory_gb`,
-    `epochs` passes of block coordinate descent approach the same solution.
+    their own, with `gamma` times their `gamma_factors`, summed with `weights`. `mirror` averages
+    the kernel over an image and its mirror image, and needs features made with `mirror`. If the
+    kernel's triangle exceeds `memory_gb`, `epochs` passes of block coordinate descent approach
+    the same solution.
     """
 
     kernel: Literal["rbf", "linear"] = "rbf"
@@ -40,6 +41,7 @@ class KernelRidgeClassifier(Classifier):
     mirror: bool = False
     blocks: Sequence[Count] | None = None
     weights: Sequence[Positive] | None = None
+    gamma_factors: Sequence[Positive] | None = None
     class_weight: ClassWeight = None
     memory_gb: Positive | None = None
     epochs: Count = 5
@@ -73,19 +75,23 @@ class KernelRidgeClassifier(Classifier):
     def _set_up(self, X: Array, labels: Array, training: int) -> tuple[Array, Array]:
         """Learn the scaling from the first `training` rows; return targets and relative ridges."""
         self.widths_ = list(self.blocks or [X.shape[1]])
-        check_blocks(self.widths_, self.weights, X.shape[1])
+        check_blocks(self.widths_, X.shape[1], self.weights, self.gamma_factors)
         if self.mirror and any(width % 2 for width in self.widths_):
             raise InputError("mirror needs features that were made with mirror.")
         self.mean_ = column_means(X[:training])
         if self.mirror:
             self.mean_[1::2] = 0
-        blocks = block_slices(self.widths_)
-        self.scales_ = [spread(X[:training, block], self.mean_[block]) ** -0.5 for block in blocks]
+        factors = self.gamma_factors or [1.0] * len(self.widths_)
+        self.scales_ = [
+            (factor / spread(X[:training, block], self.mean_[block])) ** 0.5
+            for block, factor in zip(block_slices(self.widths_), factors, strict=True)
+        ]
         self.examples_ = self._standardise(X)
         self.alpha_ = self.alpha
-        classes = len(self.classes_)
-        targets = np.eye(classes, dtype=np.float32)[labels] - 1 / classes
-        return targets, 1 / self._class_weights(self.class_weight, labels[:training])[labels]
+        # A close fit ignores the weights of its examples, so half of a weight goes to the target.
+        roots = np.sqrt(self._class_weights(self.class_weight, labels[:training]), dtype=np.float32)
+        codes = roots[:, None] * (np.eye(len(roots), dtype=np.float32) - 1 / len(roots))
+        return codes[labels], 1 / roots[labels]
 
     def _standardise(self, X: Array) -> Array:
         result = np.empty(X.shape, np.float32)

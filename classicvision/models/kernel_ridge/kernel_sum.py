@@ -35,8 +35,10 @@ class KernelSum:
         """Return K(A, B) @ coefficients without holding the matrix."""
 
         def product(rows: slice) -> Array:
-            tiles = chunks(len(B), TILE_COLUMNS)
-            return sum(self._tile(A[rows], B[tile]) @ coefficients[tile] for tile in tiles)
+            total = np.zeros((len(A[rows]), coefficients.shape[1]), np.float32)
+            for tile in chunks(len(B), TILE_COLUMNS):
+                total += self._tile(A[rows], B[tile]) @ coefficients[tile]
+            return total
 
         return np.vstack(parallel_map(product, chunks(len(A), TILE_COLUMNS // 2), "kernel"))
 

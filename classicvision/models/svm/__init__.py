@@ -93,7 +93,7 @@ class KernelSVC(Classifier):
         """A class's score is its worst margin, which says far more than its votes do."""
         margins = self._margins(X)
         winners = _votes(margins, self.break_ties).argmax(axis=1)
-        margins[:, *np.diag_indices(len(self.classes_))] = np.inf
+        margins[:, np.eye(len(self.classes_), dtype=bool)] = np.inf
         scores = margins.min(axis=2)
         # When no class wins all its pairs, the vote still decides.
         best, rows = scores.max(axis=1), np.flatnonzero(scores.argmax(axis=1) != winners)
@@ -136,7 +136,7 @@ class KernelSVC(Classifier):
         for (i, j), solution in zip(combinations(range(len(members)), 2), solutions, strict=True):
             coefficients[j - 1, members[i]] = solution.beta[: len(members[i])]
             coefficients[i, members[j]] = solution.beta[len(members[i]) :]
-        used = coefficients.any(axis=0)
+        used = np.count_nonzero(coefficients, axis=0) > 0
         support = [rows[used[rows]] for rows in members]
         sign = -1 if len(members) == 2 else 1
         self.support_ = np.concatenate(support)

@@ -14,13 +14,16 @@ import numpy as np
 from classicvision.core.estimator import Array
 
 NEW_A_SIDE = 32
-WORKING_SET = 4 * NEW_A_SIDE
+WORKING_SET = 4 * NEW_A_SIDE  # a power of two
+BATCH_ROWS = 64
 SMALLEST_CACHE = 4 * WORKING_SET
 # A working set is solved until its own violation has fallen to this share.
 INNER_REDUCTION = 0.1
 INNER_STEPS = 10 * WORKING_SET
+HUGE = 1e300
 
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+_vectorised = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=True)
 
 
 class Dual(NamedTuple):
@@ -53,19 +56,36 @@ def solve(
     dual = Dual(
         np.zeros(size), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0), diagonal
     )
-    slot_of, owners, free_slot = np.full(size, -1), np.full(len(cache), -1), 0
+    slot_of, free_slot = np.full(size, -1), 0
     working, steps = np.empty(0, np.int64), 0
     while True:
         working, steps = _advance(dual, cache, slot_of, working, tol, steps, max_steps)
         if len(working) == 0 or steps >= max_steps:
             return Solution(dual.beta, _bias(dual), steps, len(working) == 0)
-        missing = np.arange(size) if size <= SMALLEST_CACHE else working[slot_of[working] < 0]
-        if free_slot + len(missing) > len(cache):
-            free_slot = 0
+        if len(cache) < size:
+            # Emptying room for a whole working set first means that one batch completes it.
+            free_slot = free_slot if free_slot + WORKING_SET <= len(cache) else 0
+            slot_of[(slot_of >= free_slot) & (slot_of < free_slot + WORKING_SET)] = -1
+        missing = _rows_to_compute(dual, working, slot_of)
         slots = slice(free_slot, free_slot := free_slot + len(missing))
-        slot_of[owners[slots][owners[slots] >= 0]] = -1
         kernel_rows(missing, cache[slots])
-        owners[slots], slot_of[missing] = missing, np.arange(slots.start, slots.stop)
+        slot_of[missing] = np.arange(slots.start, slots.stop)
+
+
+def _rows_to_compute(dual: Dual, working: Array, slot_of: Array) -> Array:
+    """The working set's missing rows, and the likely next ones: a few cost as much as a batch."""
+    if len(slot_of) <= SMALLEST_CACHE:
+        return np.arange(len(slot_of))
+    missing = working[slot_of[working] < 0]
+    if len(missing) >= BATCH_ROWS:
+        return missing
+    uncached = np.flatnonzero(slot_of < 0)
+    if len(uncached) <= BATCH_ROWS:
+        return uncached
+    slopes = dual.slopes[uncached] - dual.slopes[working].mean()
+    urgency = np.where(dual.upper[uncached] > dual.beta[uncached], slopes, -slopes)
+    urgency[np.searchsorted(uncached, missing)] = np.inf
+    return uncached[np.argpartition(urgency, -BATCH_ROWS)[-BATCH_ROWS:]]
 
 
 def _bias(dual: Dual) -> float:
@@ -125,7 +145,7 @@ def _insert(keys: Array, indices: Array, key: float, index: int) -> None:
     keys[place], indices[place] = key, index
 
 
-@_compiled
+@_vectorised
 def _optimise(
     dual: Dual, cache: Array, slots: Array, working: Array, tol: float, max_steps: int
 ) -> tuple[Array, int]:
@@ -133,23 +153,24 @@ def _optimise(
     beta, slopes, diagonal = dual.beta[working], dual.slopes[working], dual.diagonal[working]
     lower, upper, size = dual.lower[working], dual.upper[working], len(working)
     kernel, gathered = np.empty((size, size)), np.zeros(size, np.bool_)
-    gains = np.empty(size)
+    keys = np.empty(size)
     steps, target = 0, 0.0
     while steps < min(max_steps, INNER_STEPS):
-        i, highest, lowest = 0, -np.inf, np.inf
         for k in range(size):
-            if (beta[k] < upper[k]) & (slopes[k] > highest):
-                i, highest = k, slopes[k]
-            lowest = min(lowest, slopes[k] if beta[k] > lower[k] else np.inf)
-        if steps == 0:
-            target = max(tol / 2, INNER_REDUCTION * (highest - lowest))
-        if not highest - lowest >= target:
-            break
+            keys[k] = slopes[k] if beta[k] < upper[k] else -HUGE
+        i = _largest(keys)
+        highest = keys[i]
         row_i = _local_row(kernel, gathered, i, cache[slots[i]], working)
+        violators = 0
         for k in range(size):
             gap = max(highest - slopes[k], 0.0) if beta[k] > lower[k] else 0.0
-            gains[k] = gap * gap / max(diagonal[i] + diagonal[k] - 2 * row_i[k], 1e-12)
-        j = np.argmax(gains)
+            violators += gap > target
+            keys[k] = gap * gap / max(diagonal[i] + diagonal[k] - 2 * row_i[k], 1e-12)
+        if violators == 0:
+            break
+        if steps == 0:
+            target = max(tol / 2, INNER_REDUCTION * (highest - slopes[beta > lower].min()))
+        j = _largest(keys)
         row_j = _local_row(kernel, gathered, j, cache[slots[j]], working)
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
         curvature = max(diagonal[i] + diagonal[j] - 2 * row_i[j], 1e-12)
@@ -166,16 +187,26 @@ def _optimise(
     return changes, steps
 
 
+@_vectorised
+def _largest(values: Array) -> int:
+    """`argmax` as one integer maximum, which vectorises: the last bits give way to the index."""
+    bits, best = values.view(np.int64), np.iinfo(np.int64).min
+    for k in range(len(bits)):
+        ordered = bits[k] ^ ((bits[k] >> 63) & np.iinfo(np.int64).max)
+        best = max(best, (ordered & -WORKING_SET) | k)
+    return best & (WORKING_SET - 1)
+
+
 @_compiled
 def _local_row(kernel: Array, gathered: Array, i: int, row: Array, working: Array) -> Array:
     if not gathered[i]:
-        gathered[i] = True
         for k in range(len(working)):
-            kernel[i, k] = row[working[k]]
+            kernel[i, k] = kernel[k, i] if gathered[k] else row[working[k]]
+        gathered[i] = True
     return kernel[i]
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_vectorised
 def _update_slopes(slopes: Array, cache: Array, slots: Array, changes: Array) -> None:
     """Subtract the changed rows, four in a pass, because memory traffic is the cost."""
     moved = np.nonzero(changes)[0]

@@ -1,0 +1,57 @@
+"""The frozen part of an ImageNet-trained VGG16, computed once so that the rest trains on a CPU."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, MultipleOf
+
+from classicvision.core.estimator import Array, estimator
+from classicvision.core.parallel import chunks
+from classicvision.deep import (
+    FROZEN,
+    VGG16_HUB_NAME,
+    device,
+    imagenet_weights,
+    torch,
+    vgg16,
+    with_state,
+)
+from classicvision.features.base import FixedSizeExtractor
+from classicvision.images import Images, check_image
+
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+BATCH_IMAGES = 16
+
+
+@estimator
+class VGG16Features(FixedSizeExtractor):
+    """The output of the fourth block: (size / 16)² cells of 512 channels.
+
+    `pretrained` is a model's name on huggingface.co or the path of a `.safetensors` file.
+    """
+
+    size: Annotated[int, Ge(32), MultipleOf(16)] = 128
+    pretrained: str = VGG16_HUB_NAME
+
+    def transform(self, X: Images) -> Array:
+        if self.mirror or len(X) == 0:
+            return super().transform(X)
+        # PyTorch uses every core by itself.
+        self._check_fitted()
+        return self._extract([check_image(image) for image in X])
+
+    def _fit(self, images: Images) -> None:
+        super()._fit(images)
+        self.state_ = imagenet_weights(FROZEN, self.pretrained)
+
+    def _extract(self, images: list[Array]) -> Array:
+        network, maps = with_state(vgg16(FROZEN), self.state_), []
+        for rows in chunks(len(images), BATCH_IMAGES):
+            pixels = (
+                self._stack(images[rows], 3) / np.float32(255) - IMAGENET_MEAN
+            ) / IMAGENET_DEVIATION
+            with torch.inference_mode():
+                output = network(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
+            maps.append(output.permute(0, 2, 3, 1).flatten(1).cpu().numpy())
+        return np.vstack(maps)
