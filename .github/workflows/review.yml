@@ -1,0 +1,58 @@
+# Runs the tests, and reports on a pull request's committed metrics. It needs no data and no secret.
+name: review
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: make test
+
+  results:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    env:
+      BASE: ${{ github.event.pull_request.base.sha }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: pip install --constraint requirements.txt .
+      - name: Compare
+        run: |
+          status=0
+          classicvision compare "$BASE" --fail-on-regression --fail-on-stale > comment.md || status=$?
+          {
+            printf '\n<details><summary>All changed metrics</summary>\n\n'
+            dvc metrics diff --md "$BASE"
+            printf '\n</details>\n'
+          } >> comment.md
+          cat comment.md >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"
+      # A fork's token cannot comment; its result is in the job's summary.
+      - name: Comment
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none

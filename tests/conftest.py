@@ -1,0 +1,56 @@
+import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from helpers import ENVIRONMENT
+
+os.environ.update(ENVIRONMENT)
+for name in ("CLASSICVISION_DATA", "CLASSICVISION_MIRRORS", "AWS_PROFILE", "AWS_SESSION_TOKEN"):
+    os.environ.pop(name, None)
+
+
+class Publisher(SimpleHTTPRequestHandler):
+    """Serves a folder, spoiling one response for each fault that the server has queued."""
+
+    def copyfile(self, source, target):
+        content = source.read()
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        self.server.requests += 1
+        target.write({"cut": content[:100], "corrupt": content[::-1], None: content}[fault])
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """A web server on loopback, and the only place that downloads go to."""
+    folder = tmp_path / "published"
+    folder.mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Publisher, directory=folder)) as server:
+        server.folder, server.faults, server.requests = folder, [], 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("CLASSICVISION_MIRRORS", server.url)
+        monkeypatch.setenv("CLASSICVISION_CACHE", str(tmp_path / "cache"))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium that cannot reach the network."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        page = browser.new_page(offline=True)
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(error))
+        yield page
+        browser.close()

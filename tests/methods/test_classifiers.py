@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from helpers import blobs, digit_images
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
+
+from classicvision.core.linalg import softmax
+from classicvision.evaluation.metrics import accuracies, confusion_matrix, per_class_scores
+from classicvision.models import LinearSVM, MajorityClassifier, NearestNeighbours, SVMForest
+from classicvision.models.forest.splits import fit_split
+from classicvision.training.calibration import fit_sharpness
+
+
+@pytest.mark.parametrize("p", [1, 2, 3.5])
+def test_neighbours_agree_with_scikit_learn(p):
+    X, y = blobs(0, 500, classes=5)
+    ours, theirs = NearestNeighbours(k=6, p=p), KNeighborsClassifier(6, p=p)
+    np.testing.assert_array_equal(
+        ours.fit(X, y).predict(X + 0.3), theirs.fit(X, y).predict(X + 0.3)
+    )
+
+
+@pytest.mark.parametrize("C", [0.01, 1, 30])
+def test_linear_svm_agrees_with_liblinear(C):
+    X, y = blobs(1, classes=4)
+    theirs = LinearSVC(C=C, intercept_scaling=100, tol=1e-9, max_iter=10**5).fit(X, y)
+    ours = LinearSVM(C=C, tol=1e-12).fit(X, y)
+    np.testing.assert_allclose(ours.class_scores(X), theirs.decision_function(X), atol=0.01)
+
+
+def test_majority():
+    assert (
+        MajorityClassifier().fit(np.eye(3), ["b", "a", "b"]).predict(np.eye(3)).tolist()
+        == ["b"] * 3
+    )
+
+
+def test_a_node_learns_liblinears_plane():
+    X, y = blobs(2, 200, 5, 2)
+    X = (X / 3).astype(np.float32)
+    plane, _ = fit_split(X, np.arange(200), 2.0 * y - 1, 0.3, 0)
+    expected = LinearSVC(C=0.3, loss="hinge", max_iter=10**5).fit(X, y).coef_[0]
+    assert np.linalg.norm(plane - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_forest_gains_from_trees_and_from_choosing_splits():
+    images, y = digit_images(1200)
+    X = images.reshape(len(y), -1)
+    one, many = (SVMForest(trees=n).fit(X[:600], y[:600]) for n in (1, 30))
+    assert many.score(X[600:], y[600:]) > one.score(X[600:], y[600:]) + 0.03
+    np.testing.assert_array_equal(one.trees_[0]["planes"], many.trees_[0]["planes"])
+    chosen = SVMForest(trees=30, splits=8).fit(X[:600], y[:600])
+    nodes = [sum(len(tree["links"]) for tree in forest.trees_) for forest in (chosen, many)]
+    assert nodes[0] < nodes[1]
+
+
+def test_a_node_that_cannot_be_split_is_a_leaf():
+    forest = SVMForest().fit(np.ones((5, 3)), [0, 1, 1, 1, 2])
+    assert forest.predict(np.ones((1, 3))) == 1
+
+
+@pytest.mark.parametrize("sharpness", [0.05, 1, 40])
+def test_calibration_recovers_the_true_sharpness(sharpness):
+    rng = np.random.default_rng(0)
+    scores = 2 * rng.normal(size=(5000, 4)) / sharpness
+    labels = rng.multinomial(1, softmax(scores * sharpness)).argmax(axis=1)
+    assert fit_sharpness(scores, labels) == pytest.approx(sharpness, rel=0.06)
+
+
+def test_a_few_right_answers_do_not_make_certainty():
+    scores = np.eye(2)[[0, 1] * 4]
+    assert softmax(scores * fit_sharpness(scores, scores.argmax(axis=1))).max() < 0.96
+
+
+def test_a_class_with_no_test_image_distorts_nothing():
+    confusion = confusion_matrix(np.array([0, 0, 0, 2]), np.array([0, 0, 1, 2]), 3)
+    assert accuracies(confusion) == {"accuracy": 0.75, "balanced_accuracy": 0.83333}
+    assert [row["f1"] for row in per_class_scores(confusion, list("abc"))] == [0.8, None, 1.0]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from helpers import noise
+from numpy.lib.stride_tricks import sliding_window_view
+from skimage.feature import hog
+
+from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, PatchFeatures, Pixels
+from classicvision.features.hog import laplacian_edges
+
+IMAGES = np.stack([noise(seed) for seed in range(12)])
+
+
+def test_pixels_patch_by_patch():
+    features = Pixels(patch=4).fit_transform(IMAGES)
+    np.testing.assert_allclose(features[3, 48:96] * 255, IMAGES[3, :4, 4:8].ravel(), atol=1e-4)
+
+
+def test_hog_has_the_published_geometry():
+    assert HOG().fit_transform(IMAGES).shape == (12, 324)
+    grey = IMAGES[..., 0]
+    expected = hog(grey[0], 9, (8, 8), (2, 2))
+    np.testing.assert_allclose(HOG(library="skimage").fit_transform(grey)[0], expected, atol=1e-6)
+
+
+def test_edges_lie_on_a_step_and_nowhere_in_a_flat_image():
+    images = np.full((2, 20, 20), 60, np.uint8)
+    images[0, :, 10:] = 200
+    edges = laplacian_edges(images, 2, 0.5)
+    assert set(np.nonzero(edges[0])[1]) == {9, 10}
+    assert not edges[1].any()
+
+
+def test_colour_histogram():
+    shares = ColourHistogram(bins=4, space="rgb", root=False).fit_transform(IMAGES)[0]
+    expected = np.histogramdd(IMAGES[0].reshape(-1, 3), 4, [(0, 256)] * 3)[0].ravel() / 1024
+    np.testing.assert_allclose(shares, expected)
+
+
+def test_binary_patterns_ignore_brightness():
+    dark = IMAGES[..., 0] // 2
+    lbp = LocalBinaryPatterns().fit(dark)
+    assert np.abs(lbp.transform(dark + 1) - lbp.transform(dark + 100)).mean() < 0.002
+
+
+def test_patch_layer_matches_the_plain_formula():
+    extractor = PatchFeatures(atoms=[16], channels=[6], grids=[4]).fit(IMAGES)
+    windows = sliding_window_view(IMAGES[0].astype(float), (5, 5, 3)).reshape(28, 28, 75)
+    patches = (windows - windows.mean(2, keepdims=True)) / np.sqrt(
+        windows.var(2, keepdims=True) + 100
+    )
+    responses = patches @ extractor.filters_[0]
+    triangles = np.maximum(1 - np.abs(np.arange(28)[:, None] - [3, 10, 17, 24]) / 7, 0)
+    triangles /= triangles.sum(axis=0)
+    active = np.maximum(np.stack([responses, -responses], axis=2) - 0.5, 0)
+    own, twin = np.split(np.sqrt(np.einsum("yxsa,yi,xj->ijsa", active, triangles, triangles)), 2, 3)
+    parities = np.stack([own + twin, own - twin]).reshape(2, 16, 16)
+    expected = np.hstack(parities @ extractor.projections_[0]) - extractor.means_[0]
+    np.testing.assert_allclose(extractor.transform(IMAGES)[0], expected.ravel(), atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "extractor",
+    [
+        HOG(),
+        PatchFeatures(atoms=[16], channels=[8]),
+        PatchFeatures(patch_sizes=[4, 3, 2], atoms=[8] * 3, grids=[9, 6, 2], channels=[6] * 3),
+    ],
+)
+def test_mirroring_an_image_negates_the_odd_columns(extractor):
+    features = extractor.set_params(mirror=True).fit_transform(IMAGES)
+    signs = np.resize([1, -1], features.shape[1])
+    assert np.abs(features[:, 1::2]).mean() > 0.01
+    np.testing.assert_allclose(extractor.transform(IMAGES[:, :, ::-1]), features * signs, atol=0.02)

@@ -1,0 +1,87 @@
+import sys
+
+import numpy as np
+import pytest
+from helpers import digit_images, make_study, metrics, run, small_params
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import classicvision
+from classicvision import features, models
+
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; "
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    """A file laid out like the published one, with random values."""
+    torch = pytest.importorskip("torch")
+    from safetensors.torch import save_file
+
+    from classicvision.deep import vgg16
+
+    torch.manual_seed(0)
+    state = {
+        f"features.{key}": torch.nn.init.kaiming_normal_(value) if value.ndim > 1 else value.zero_()
+        for key, value in vgg16(slice(None)).state_dict().items()
+    }
+    save_file(state, path := tmp_path_factory.mktemp("vgg") / "model.safetensors")
+    return str(path)
+
+
+def test_both_networks_in_a_study(weights, tmp_path):
+    network = {"method": "network", "epochs": 3, "pretrained": weights}
+    params = small_params(
+        dataset={"name": "digits", "path": "data/raw", "classes": ["0", "1"]},
+        features={
+            "pixels": {"method": "pixels", "size": 16},
+            "vgg16": {"method": "vgg16", "size": 32, "pretrained": weights},
+        },
+        experiments={
+            "cnn_scratch": network | {"features": "pixels", "shift": 0.05, "rotation": 5},
+            "cnn_vgg16": network
+            | {"features": "vgg16", "architecture": "vgg16", "learning_rate": 1e-4},
+        },
+    )
+    study = make_study(tmp_path / "study", params)
+    run(study, "dvc", "repro")
+    assert [scores["accuracy"] > 0.9 for scores in metrics(study).values()] == [True, True]
+    assert '"measure": "loss"' in run(study, "dvc", "plots", "show", "--json").stdout
+    run(study, "classicvision", "export", "cnn_vgg16", "model")
+    assert classicvision.load(study / "model").predict(digit_images(2)[0]).tolist() == ["0", "1"]
+
+
+def test_training_is_seeded_and_keeps_the_best_epoch(weights):
+    images, labels = digit_images(120)
+    X = features.Pixels().fit_transform(images)
+    labels[80:] = (labels[80:] + 1) % 10
+    fits = [models.NetworkClassifier(patience=2, shift=0.1, flip=True) for _ in range(2)]
+    first, second = (network.fit_and_validate(X, labels, 80) for network in fits)
+    np.testing.assert_array_equal(first, second)
+    losses = [record["validation"]["loss"] for record in fits[0].history_]
+    assert len(losses) == np.argmin(losses) + 3
+    chances = np.exp(first[np.arange(40), labels[80:]]) / np.exp(first).sum(axis=1)
+    assert -np.log(chances).mean() == pytest.approx(min(losses), abs=1e-4)
+
+
+def test_grid_search(weights):
+    pipeline = make_pipeline(features.Pixels(), models.NetworkClassifier(batch_size=8))
+    search = GridSearchCV(pipeline, {"networkclassifier__epochs": [1, 8]}, cv=2)
+    assert search.fit(*digit_images(200)).best_params_ == {"networkclassifier__epochs": 8}
+
+
+def test_without_the_extra_a_study_says_how_to_install_it(tmp_path):
+    run(tmp_path, "classicvision", "init", ".", "--study", "signs_cnn")
+    check = "import runpy; runpy.run_module('classicvision.stages.check', run_name='__main__')"
+    result = run(tmp_path, sys.executable, "-c", WITHOUT_TORCH + check, check=False)
+    assert "pip install '.[deep]'" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_nothing_else_imports_torch(tmp_path):
+    script = (
+        "from classicvision import cli, checking, model, registry as r;"
+        "[r.method_class(f, m) for f in r.METHODS for m in r.METHODS[f]"
+        " if m not in ('vgg16', 'network')]; print('done')"
+    )
+    assert run(tmp_path, sys.executable, "-c", WITHOUT_TORCH + script).stdout == "done\n"

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from helpers import blobs
+from sklearn import decomposition
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from classicvision.reduction import PCA, FisherLDA, KernelRows
+from classicvision.steps import Concatenation
+
+
+def assert_same_axes(ours, theirs):
+    for a, b in zip(ours.T, theirs.T, strict=True):
+        assert abs(np.corrcoef(a, b)[0, 1]) > 0.9999
+
+
+@pytest.mark.parametrize("shape", [(300, 20), (20, 300)])
+@pytest.mark.parametrize("setting", [{"components": 5}, {"variance": 0.8}])
+def test_pca_agrees_with_scikit_learn(shape, setting):
+    X, _ = blobs(0, *shape)
+    expected = decomposition.PCA(*setting.values(), svd_solver="full").fit_transform(X)
+    np.testing.assert_allclose(PCA(**setting).fit_transform(X), expected, atol=1e-4)
+
+
+def test_pca_whitens_and_keeps_the_mirror_layout():
+    X, _ = blobs(1, 400, 12)
+    assert np.ptp(PCA(whiten=1.0).fit_transform(X).std(axis=0)) < 1e-4
+    pca = PCA(components=6, mirror=True, normalise=True).fit(X)
+    mirrored = pca.transform(X * np.resize([1, -1], 12))
+    np.testing.assert_allclose(mirrored, pca.transform(X) * np.resize([1, -1], 6))
+
+
+def test_lda_agrees_with_scikit_learn():
+    X, y = blobs(2, 400, 10, 4)
+    expected = LinearDiscriminantAnalysis().fit_transform(X, y)
+    assert_same_axes(FisherLDA(shrinkage=1e-9).fit_transform(X, y), expected)
+
+
+@pytest.mark.parametrize("shape", [(400, 10), (30, 50)])
+def test_lda_continues_with_the_principal_components_of_the_rest(shape):
+    X, y = blobs(3, *shape)
+    scores = FisherLDA(components=5).fit_transform(X, y)
+    centred = X - X.mean(axis=0)
+    rest = centred - scores[:, :2] @ np.linalg.lstsq(scores[:, :2], centred)[0]
+    assert_same_axes(scores[:, 2:], decomposition.PCA(3).fit_transform(rest))
+
+
+@pytest.mark.parametrize("reducer", [PCA(components=40), FisherLDA(components=40)])
+def test_more_components_than_samples(reducer):
+    with pytest.raises(ValueError, match="40 components in 12 sample"):
+        reducer.fit(*blobs(0, 12, 100))
+
+
+def test_kernel_rows():
+    X = np.random.default_rng(0).random((20, 5))
+    expected = np.minimum(X[:3, None], X).sum(axis=2)
+    np.testing.assert_allclose(KernelRows().fit(X).transform(X[:3]), expected, rtol=1e-5)
+
+
+def test_concatenation_gives_each_block_its_weight():
+    X = blobs(4)[0] * [1, 1, 90, 90, 90, 90]
+    variances = Concatenation(blocks=[2, 4], weights=[3, 1]).fit_transform(X).var(axis=0)
+    np.testing.assert_allclose([variances[:2].sum(), variances[2:].sum()], [0.75, 0.25], rtol=1e-5)

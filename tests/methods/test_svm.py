@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from helpers import blobs
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import chi2_kernel, pairwise_kernels
+from sklearn.svm import SVC
+
+from classicvision.kernels import Kernel
+from classicvision.models import KernelSVC
+
+
+def intersection(A, B):
+    return np.minimum(A[:, None], B).sum(axis=2)
+
+
+def assert_same_solution(ours, theirs, X):
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=0.01)
+    assert np.mean(ours.predict(X) == theirs.predict(X)) >= 0.995
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_agrees_with_libsvm_on_random_problems(seed):
+    rng = np.random.default_rng(seed)
+    X, y = blobs(seed, rng.integers(40, 1500), rng.choice([2, 9, 150]), rng.integers(2, 6))
+    settings = {
+        "kernel": ["rbf", "linear", "poly"][seed % 3],
+        "C": rng.choice([0.1, 1, 5]),
+        "gamma": rng.choice(["scale", "auto"]).item(),
+        "coef0": 1.0,
+        "class_weight": [None, "balanced", {0: 3}][seed // 4],
+        "decision_function_shape": "ovo",
+        "tol": 1e-4,
+    }
+    weights = rng.uniform(0.5, 2, len(y)) if seed % 2 and seed // 4 != 1 else None
+    ours, theirs = KernelSVC(**settings).fit(X, y, weights), SVC(**settings).fit(X, y, weights)
+    assert_same_solution(ours, theirs, X + 0.1)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_learned_attributes_are_laid_out_as_in_scikit_learn(classes):
+    X, y = blobs(1, 120, classes=classes)
+    ours, theirs = KernelSVC(tol=1e-6).fit(X, y), SVC(tol=1e-6).fit(X, y)
+    for name in ("support_", "n_support_", "support_vectors_", "dual_coef_", "intercept_"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-3)
+    assert_same_solution(ours, theirs, X)
+
+
+@pytest.mark.parametrize(
+    ("settings", "reference"),
+    [
+        ({"kernel": "intersection"}, {"kernel": intersection}),
+        ({"kernel": "chi2", "gamma": 1.0}, {"kernel": chi2_kernel}),
+        ({"kernel": "sigmoid", "gamma": 0.02}, {"kernel": "sigmoid", "gamma": 0.02}),
+    ],
+)
+def test_other_kernels(settings, reference):
+    X, y = blobs(2)
+    X, shared = np.abs(X), {"decision_function_shape": "ovo", "tol": 1e-5}
+    ours, theirs = KernelSVC(**settings, **shared), SVC(**reference, **shared)
+    assert_same_solution(ours.fit(X, y), theirs.fit(X, y), X + 0.1)
+
+
+def test_precomputed_kernel():
+    X, y = blobs(3, classes=2)
+    gram = pairwise_kernels(X, metric="rbf")
+    ours, theirs = KernelSVC(kernel="precomputed"), SVC(kernel="precomputed")
+    assert_same_solution(ours.fit(gram, y), theirs.fit(gram, y), gram[:50])
+
+
+def test_a_pair_that_does_not_fit_the_budget():
+    import tracemalloc
+
+    X, y = blobs(4, 5000, 10, 2)
+    y[::7] = 0
+    roomy = KernelSVC(tol=1e-4).fit(X, y)
+    tracemalloc.start()
+    tight = KernelSVC(tol=1e-4, cache_size=12).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 15e6 < len(roomy.support_) * len(X) * 4
+    assert_same_solution(tight, roomy, X)
+
+
+@pytest.mark.parametrize(("offset", "gamma"), [(1e4, 0.2), (0, 500.0)])
+def test_far_off_or_spread_out_data_keeps_its_accuracy(offset, gamma):
+    X, y = blobs(5, 300, 2, 2)
+    ours, theirs = KernelSVC(gamma=gamma), SVC(gamma=gamma)
+    assert_same_solution(ours.fit(X + offset, y), theirs.fit(X + offset, y), X + offset)
+
+
+def test_unscaled_polynomial_ends_and_says_so():
+    X, y = blobs(6, 200, 2, 2)
+    with pytest.warns(ConvergenceWarning, match="Scale the features"):
+        KernelSVC(kernel="poly", gamma=1.0).fit(X * 300, y)
+
+
+def test_histogram_kernels_refuse_negative_features():
+    with pytest.raises(ValueError, match="Negative values"):
+        KernelSVC(kernel="chi2").fit(*blobs(0))
+
+
+@pytest.mark.parametrize("name", ["linear", "poly", "rbf", "sigmoid", "chi2", "intersection"])
+def test_kernel_values(name):
+    X = np.random.default_rng(0).random((300, 7)) * (np.arange(7) > 0)
+    settings = {"gamma": 0.3, "degree": 3, "coef0": 0.5}
+    if name == "intersection":
+        expected = intersection(X, X)
+    else:
+        expected = pairwise_kernels(X, metric=name, filter_params=True, **settings)
+    kernel = Kernel(name, **settings)
+    np.testing.assert_allclose(kernel.matrix(X, X), expected)
+    np.testing.assert_allclose(kernel.matrix(X[:9], X), expected[:9])
+    np.testing.assert_allclose(kernel.diagonal(X), expected.diagonal())

@@ -1,0 +1,216 @@
+"""The demo, run once by real DVC from a wheel that is installed outside the checkout."""
+
+import csv
+import io
+import json
+import shutil
+import site
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import vl_convert
+from helpers import (
+    ROOT,
+    commit,
+    digit_images,
+    metrics,
+    noise,
+    refusal,
+    run,
+    save_image,
+    set_param,
+    stages_run,
+)
+
+import classicvision
+from classicvision.core.spreadsheet import read_csv
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """An environment whose classicvision is the wheel's; other packages are borrowed."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(ROOT, sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder)
+    run(folder, sys.executable, "-m", "venv", "--without-pip", "venv")
+    python = folder / "venv/bin/python"
+    run(
+        folder,
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-deps",
+        "--no-index",
+        *folder.glob("*.whl"),
+    )
+    [packages] = folder.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    assert str(packages) in run(folder, python, "-c", "import classicvision as c; print(c)").stdout
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(python.parent), prepend=":")
+        yield
+
+
+@pytest.fixture(scope="module")
+def demo(installed, tmp_path_factory):
+    study = tmp_path_factory.mktemp("demo")
+    run(study, "classicvision", "init", ".", "--study", "digits")
+    assert "| `hog_pca_svm`" in run(study, "dvc", "repro").stdout
+    commit(study)
+    return study
+
+
+@pytest.fixture
+def study(demo, tmp_path):
+    return Path(shutil.copytree(demo, tmp_path / "study"))
+
+
+def test_the_demo_learns_and_a_second_run_does_nothing(demo):
+    assert metrics(demo)["hog_pca_svm"]["accuracy"] > 0.97
+    assert stages_run(run(demo, "dvc", "repro")) == []
+    assert str(demo.parent) not in (demo / "dvc.lock").read_text()
+    assert run(demo, "git", "status", "--porcelain").stdout == ""
+
+
+def test_changing_one_setting_runs_one_experiment(study):
+    result = run(study, "dvc", "exp", "run", "-S", "experiments.hog_pca_svm.C=0.01")
+    assert stages_run(result) == ["check", "train@hog_pca_svm", "evaluate@hog_pca_svm", "report"]
+    changes = json.loads(run(study, "dvc", "metrics", "diff", "--json").stdout)
+    assert list(changes) == ["metrics/hog_pca_svm.json"]
+
+
+def test_a_dangling_name_is_explained_in_a_finished_study(study):
+    set_param(study, "experiments.hog_pca_svm.features", "hog_pcb")
+    assert "experiments.hog_pca_svm.features: unknown feature set" in refusal(study, "dvc", "repro")
+
+
+def test_exported_models_give_the_predictions_that_evaluate_wrote(demo, tmp_path):
+    images, _ = digit_images()
+    for name in metrics(demo):
+        run(demo, "classicvision", "export", name, tmp_path / name)
+        rows = read_csv(io.StringIO((demo / f"data/predictions/{name}.csv").read_text()))
+        model, shown = (
+            classicvision.load(tmp_path / name),
+            images[[int(row["id"][6:]) for row in rows]],
+        )
+        expected = [row["predicted"] for row in rows]
+        assert model.predict(shown).tolist() == model.pipeline.predict(shown).tolist() == expected
+        scores = [float(row["score"]) for row in rows]
+        np.testing.assert_allclose(model.predict_proba(shown).max(axis=1), scores, atol=2e-4)
+    assert "exists" in refusal(demo, "classicvision", "export", "best", tmp_path / name)
+
+
+def test_predict(demo, tmp_path):
+    for index, image in enumerate(digit_images(3)[0]):
+        save_image(tmp_path / f'é "{index}", [x].png', image)
+    output = run(demo / "metrics", "classicvision", "predict", "best", tmp_path, "--top", 2).stdout
+    header, *rows = csv.reader(io.StringIO(output))
+    assert header == ["path", "label", "score"]
+    assert [row[:2] for row in rows[::2]] == [
+        [f'{tmp_path}/é "{i}", [x].png', str(i)] for i in range(3)
+    ]
+    assert float(rows[0][2]) > 0.9 > float(rows[1][2])
+
+    (tmp_path / "z.jpg").touch()
+    assert "z.jpg: empty" in refusal(demo, "classicvision", "predict", "best", tmp_path)
+    result = run(demo, "classicvision", "predict", "best", tmp_path, "--skip-unreadable")
+    assert (len(result.stdout.splitlines()), result.stderr[:9]) == (4, "Skipped 1")
+    assert "Choose from: best, hog_pca_svm" in refusal(demo, "classicvision", "predict", "x", ".")
+    assert "damaged" in refusal(demo, "classicvision", "predict", "params.yaml", tmp_path)
+
+
+def test_a_half_updated_model_is_refused(study):
+    set_param(study, "features.hog.signed", True)
+    run(study, "dvc", "repro", "extract@hog")
+    assert "hog.npz is missing or out of date" in refusal(
+        study, "classicvision", "export", "hog_pca_svm", "x"
+    )
+
+
+def test_init_overwrites_nothing_and_joins_a_repository(study):
+    assert "already has" in refusal(study, "classicvision", "init", ".", "--study", "signs")
+    assert "Choose from: cifar10" in refusal(study, "classicvision", "init", "new", "--study", "x")
+    assert run(study, "git", "status", "--porcelain").stdout == ""
+    run(study, "classicvision", "init", "second", "--study", "digits")
+    assert not (study / "second/.git").exists()
+    assert "second/dvc.yaml:prepare" in run(study, "dvc", "stage", "list", "--all").stdout
+
+
+def test_plots_diff_renders_in_a_browser(study, page):
+    set_param(study, "vocabulary.models.linear_svm.C", 0.001)
+    run(study, "dvc", "repro")
+    commit(study)
+    run(study, "dvc", "plots", "diff", "HEAD~1", "HEAD")
+    # DVC's page loads Vega from the web; here it gets a local copy.
+    page.route("https://**", lambda route: route.fulfill(body=""))
+    page.route(
+        "https://**/vega-embed*",
+        lambda route: route.fulfill(
+            body=vl_convert.javascript_bundle(), content_type="text/javascript; charset=utf-8"
+        ),
+    )
+    page.add_init_script("document.addEventListener('DOMContentLoaded', () => {})")
+    page.goto((study / "dvc_plots/index.html").as_uri())
+    for plot, marks in (
+        ("confusion_bow20_linear_svm", ".mark-rect.role-mark path"),
+        ("vocabulary", ".mark-symbol.role-mark path"),
+    ):
+        drawn = page.locator(f"[id*={plot}] {marks}")
+        drawn.first.wait_for(state="attached", timeout=20_000)
+        assert drawn.count() >= (20 if "confusion" in plot else 4)
+        assert "HEAD~1" in page.locator(f"[id*={plot}] svg.marks").text_content()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_report_in_a_browser(demo, page, width):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((demo / "data/report.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.locator("#leaderboard tr").count() == 1 + len(metrics(demo))
+    assert page.locator(".figures img").count() == 5
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert [url for url in requests[1:] if not url.startswith("data:")] == page.errors == []
+
+
+NAMES = ["<b>", "=1+1", "a|b", "007", "NA", "$x^$ ${y}"]
+
+
+@pytest.fixture(scope="module")
+def own_study(installed, tmp_path_factory):
+    """Classes with awkward names, which differ only in colour."""
+    folder = tmp_path_factory.mktemp("own")
+    for number, name in enumerate(NAMES):
+        colour = np.unpackbits(np.uint8(number + 1))[-3:] * 190
+        for index in range(6):
+            image = noise([number, index], (40 + index, 50, 3)) // 4 + colour
+            save_image(folder / "my photos" / name / f"{index}.jpg", image)
+    before = {path: path.read_bytes() for path in folder.rglob("*.jpg")}
+    said = run(folder, "classicvision", "init", "study", "--images", "my photos").stdout
+    assert "36 images in 6 classes" in said
+    run(folder / "study", "dvc", "repro")
+    assert before == {p: p.read_bytes() for p in (folder / "my photos").rglob("*") if p.is_file()}
+    return folder / "study"
+
+
+def test_own_images_from_folder_to_predictions(own_study):
+    output = run(own_study, "classicvision", "predict", "best", "../my photos").stdout
+    rows = read_csv(io.StringIO(output))
+    assert [row["label"] for row in rows] == [Path(row["path"]).parent.name for row in rows]
+    assert {row["label"] for row in rows} == set(NAMES)
+    assert ",=1+1" not in output + (own_study / "data/predictions/majority.csv").read_text()
+    run(own_study, "classicvision", "export", "combined_kernel_ridge", "../model")
+    model, red = classicvision.load(own_study / "../model"), noise(0) // 4 + np.uint8([190, 0, 0])
+    assert model.predict(red).tolist() == model.pipeline.predict([red]).tolist() == ["007"]
+
+
+def test_class_names_stay_text_in_the_report(own_study, page):
+    page.goto((own_study / "data/report.html").as_uri())
+    assert set(page.locator("#axes text").all_text_contents()) == set(NAMES)
+    assert set(NAMES) <= set(page.locator("details td").all_text_contents())
