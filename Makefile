@@ -2,7 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 # DVC's stages call `python`, which must be this environment's.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
-INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint requirements.txt --editable
+PINS := requirements.txt requirements-extras.txt
+INSTALL := $(VENV)/bin/python -m pip install --quiet $(addprefix --constraint ,$(PINS)) --editable
 
 .PHONY: demo repro test deep
 
@@ -22,7 +23,7 @@ test: $(VENV)/installed-dev
 
 deep: $(VENV)/installed-deep
 
-$(VENV)/installed: pyproject.toml requirements.txt
+$(VENV)/installed: pyproject.toml $(PINS)
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
 	touch $@
