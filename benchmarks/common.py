@@ -1,33 +1,48 @@
 """Data and timing for the benchmarks. Run them on an idle machine, from the repository's root."""
 
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from ruamel.yaml import YAML
 
 from classicvision.datasets.base import DatasetSettings, dataset_module
 from classicvision.datasets.download import pack
 from classicvision.preparation.reading import read_pictures
+from classicvision.study.params import read_params
+
+REPEATS, REPEAT_UNDER_SECONDS = 3, 12
 
 
-def load_images(name: str, **settings: Any) -> tuple[list[np.ndarray], np.ndarray]:
-    """A data set's images and labels, in the publisher's order."""
+def load_images(name: str, **settings: Any) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    """A data set's images, their labels and whether each is for test, in the publisher's order."""
     with TemporaryDirectory() as folder:
         pack(dataset_module(name).SOURCE, raw := Path(folder, "raw"))
         images: list[np.ndarray] = []
         pictures, _ = read_pictures(
             DatasetSettings(name=name, path=str(raw), **settings), images.append
         )
-    return images, np.array([picture.sample.label for picture in pictures])
+    labels = np.array([picture.sample.label for picture in pictures])
+    return images, labels, np.array([picture.sample.part == "test" for picture in pictures])
 
 
-def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The fastest of `repeats` runs, in seconds, and the job's result."""
-    seconds = []
-    for _ in range(repeats):
+def make_study(folder: Path, sections: dict[str, Any], words: Sequence[int] = ()) -> Path:
+    """A study with these sections, and with a linear SVM for each of the vocabulary sizes."""
+    subprocess.run(["classicvision", "init", folder, "--study", "cifar10"], capture_output=True)
+    params = read_params(folder / "params.yaml")
+    kept = {"vocabulary": params["vocabulary"] | {"sizes": list(words)}}
+    YAML().dump({name: {} for name in params} | kept | sections, folder / "params.yaml")
+    return folder
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The fastest of up to three runs, in seconds, and the job's result."""
+    seconds: list[float] = []
+    while len(seconds) < REPEATS and sum(seconds) < REPEAT_UNDER_SECONDS:
         start = time.perf_counter()
         result = job()
         seconds.append(time.perf_counter() - start)

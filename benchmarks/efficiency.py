@@ -17,7 +17,7 @@ from classicvision.study.params import read_params
 def machine_rate() -> float:
     square = np.random.default_rng(0).random((4096, 4096), np.float32)
     other, out = square.copy(), square.copy()
-    return 2 * 4096**3 / timed(lambda: np.matmul(square, other, out=out), repeats=4)[0]
+    return 2 * 4096**3 / timed(lambda: np.matmul(square, other, out=out))[0]
 
 
 def encoder_rate(images: list[np.ndarray]) -> float:
@@ -28,7 +28,7 @@ def encoder_rate(images: list[np.ndarray]) -> float:
         operations += 2 * positions**2 * encoder.filters_[layer].size
         operations += 2 * grid**2 * encoder.projections_[layer].size
         side = grid
-    return operations * len(images) / timed(lambda: encoder.transform(images), repeats=2)[0]
+    return operations * len(images) / timed(lambda: encoder.transform(images))[0]
 
 
 def solver_rate(rows: int, columns: int = 2048) -> float:

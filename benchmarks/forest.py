@@ -17,7 +17,7 @@ from classicvision.preparation.packing import shifted
 EXAMPLES = 12_000
 
 if __name__ == "__main__":
-    images, labels = load_images("dogs", crop=True, max_side=160)
+    images, labels, _ = load_images("dogs", crop=True, max_side=160)
     images += [image[:, ::-1].copy() for image in images] + [shifted(i, 1, 0.1) for i in images]
     encoder = BagOfWords(descriptor=DenseSIFT(), words=256, pyramid=[1, 2, 4], root=False)
     X = encoder.fit_transform(images[:EXAMPLES])

@@ -1,0 +1,141 @@
+"""From the scenes' images to predictions, through each encoder and a classifier.
+
+Peers describe with VLFeat, once, and get the same sample size, iterations and normalisation.
+"""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import faiss
+import numpy as np
+import sklearn.cluster
+import sklearnex.cluster
+from sklearn.decomposition import PCA
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from cases import Case, Contest, accuracy_on, on_every_core, vlfeat
+from cases.inputs import Task, dataset
+from classicvision.core.linalg import block_slices, signed_sqrt, sum_by_group
+from classicvision.descriptors import DenseSIFT
+from classicvision.encoders import VLAD, BagOfWords, FisherVectors
+from classicvision.encoders.sweep import EncoderSweep
+from classicvision.images import to_grey
+from classicvision.models import KernelRidgeClassifier, LinearSVM
+
+SIZES = (10, 20, 50, 100, 200, 400, 1000)
+BIN_SIZE, STEP, SAMPLES, ROUNDS, C, ALPHA = 4, 8, 100_000, 20, 10, 0.1
+SIFT = DenseSIFT(bin_sizes=[BIN_SIZE], step=STEP)
+Quantiser = Callable[[np.ndarray, int], tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]]
+
+
+def by_scikit_learn(module: object, sample: np.ndarray, words: int) -> tuple:
+    model = module.KMeans(words, init="random", n_init=1, max_iter=ROUNDS, random_state=0)
+    return model.fit(sample).cluster_centers_, model.predict
+
+
+def by_faiss(sample: np.ndarray, words: int) -> tuple:
+    model = faiss.Kmeans(sample.shape[1], words, niter=ROUNDS, max_points_per_centroid=SAMPLES)
+    model.train(sample)
+    return model.centroids, lambda points: model.assign(points)[1]
+
+
+QUANTISERS = {
+    "VLFeat + scikit-learn": partial(by_scikit_learn, sklearn.cluster),
+    "VLFeat + intelex": partial(by_scikit_learn, sklearnex.cluster),
+    "VLFeat + faiss": by_faiss,
+}
+
+
+def describe(task: Task) -> tuple[np.ndarray, np.ndarray, list[slice], np.ndarray]:
+    """All descriptors and positions, each image's rows, and the rows to learn from."""
+    images = [*task.X, *task.test]
+    found = on_every_core(lambda image: vlfeat.dense_sift(to_grey(image), BIN_SIZE, STEP), images)
+    descriptors, positions = map(np.vstack, zip(*found, strict=True))
+    rows = block_slices([len(some) for some, _ in found])
+    sample = np.random.default_rng(0).choice(rows[len(task.X)].start, SAMPLES, replace=False)
+    return descriptors, positions, rows, sample
+
+
+def our_sweep(task: Task) -> np.ndarray:
+    sweep = EncoderSweep(encoders=[BagOfWords(descriptor=SIFT, words=words) for words in SIZES])
+    X, y, test, _ = task.through(sweep)
+    return np.stack(
+        [LinearSVM(C=C).fit(X[:, p], y).predict(test[:, p]) for p in block_slices(SIZES)]
+    )
+
+
+def peer_sweep(quantiser: Quantiser, task: Task) -> np.ndarray:
+    descriptors, _, rows, sample = describe(task)
+
+    def histograms(words: int) -> np.ndarray:
+        nearest = quantiser(descriptors[sample], words)[1](descriptors)
+        return np.sqrt(normalize([np.bincount(nearest[r], minlength=words) for r in rows], "l1"))
+
+    def classify(features: np.ndarray) -> np.ndarray:
+        X, test = np.split(features, [len(task.X)])
+        return LinearSVC(C=C).fit(X, task.y).predict(test)
+
+    return np.stack(on_every_core(classify, [histograms(words) for words in SIZES]))
+
+
+def our_ridge(encoder: object, task: Task) -> np.ndarray:
+    X, y, test, _ = task.through(encoder)
+    return KernelRidgeClassifier(kernel="linear", alpha=ALPHA).fit(X, y).predict(test)
+
+
+def peer_ridge(features: list[np.ndarray], task: Task) -> np.ndarray:
+    X, test = np.split(np.stack(features), [len(task.X)])
+    classes, labels = np.unique(task.y, return_inverse=True)
+    mean, targets = X.mean(axis=0), np.eye(len(classes), dtype=np.float32)[labels]
+    model = KernelRidge(alpha=ALPHA).fit(X - mean, targets)
+    return classes[model.predict(test - mean).argmax(axis=1)]
+
+
+def peer_vlad(quantiser: Quantiser, task: Task) -> np.ndarray:
+    descriptors, _, rows, sample = describe(task)
+    centres, assign = quantiser(descriptors[sample], 64)
+    nearest = assign(descriptors)
+
+    def encode(r: slice) -> np.ndarray:
+        sums = sum_by_group(descriptors[r] - centres[nearest[r]], nearest[r], len(centres))
+        return normalize(signed_sqrt(sums).reshape(1, -1))[0]
+
+    return peer_ridge(on_every_core(encode, rows), task)
+
+
+def peer_fisher(task: Task) -> np.ndarray:
+    descriptors, positions, rows, sample = describe(task)
+    pca = PCA(64).fit(descriptors[sample])
+    scale = np.float32(pca.explained_variance_.mean() ** -0.5)
+    points = np.hstack([pca.transform(descriptors) * scale, (positions - 0.5) * 12**0.5])
+    mixture = GaussianMixture(128, covariance_type="diag", max_iter=ROUNDS, reg_covar=1e-3)
+    mixture.set_params(means_init=by_faiss(points[sample], 128)[0], init_params="random_from_data")
+    with warnings.catch_warnings(action="ignore"):
+        mixture.fit(points[sample])
+    model = [np.float32(part) for part in (mixture.means_, mixture.covariances_, mixture.weights_)]
+    return peer_ridge(on_every_core(lambda r: vlfeat.fisher_vector(points[r], *model), rows), task)
+
+
+def contest(ours: Callable, peers: dict[str, Callable]) -> Contest:
+    task = dataset("scenes")
+    jobs = {name: partial(job, task) for name, job in ({"ours": ours} | peers).items()}
+    return jobs, accuracy_on(task.actual)
+
+
+def with_each_quantiser(job: Callable) -> dict[str, Callable]:
+    return {name: partial(job, quantiser) for name, quantiser in QUANTISERS.items()}
+
+
+JOBS = {
+    "Seven-size sweep, linear SVM": (our_sweep, with_each_quantiser(peer_sweep)),
+    "Fisher vectors, ridge": (
+        partial(our_ridge, FisherVectors(descriptor=SIFT)),
+        {"VLFeat + faiss + scikit-learn": peer_fisher},
+    ),
+    "VLAD, ridge": (partial(our_ridge, VLAD(descriptor=SIFT)), with_each_quantiser(peer_vlad)),
+}
+CASES = [Case(job, "scenes", partial(contest, *rivals)) for job, rivals in JOBS.items()]

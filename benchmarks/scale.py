@@ -1,0 +1,90 @@
+"""Time and peak memory at a tenth of a large size and at the whole of it.
+
+    python benchmarks/scale.py {small,photos,ridge}
+
+`small` and `photos` run a study of HOG, 200 words and linear SVMs on a folder of generated files:
+600,000 shifted CIFAR-10 images, or 2,000 enlarged dogs of 12 megapixels. `ridge` trains kernel
+ridge on 500,000 examples.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+from cases import on_every_core
+from cases.inputs import dataset, half_a_million
+from common import make_study, timed
+
+from classicvision.images import to_rgb
+from classicvision.models import KernelRidgeClassifier
+
+SHIFTS = list(product((0, 1, -1), (0, 1, -1, 2)))
+PHOTO = (3000, 4000, 3)
+
+
+def write_small(folder: Path, count: int) -> None:
+    images, labels, *_ = dataset("cifar10")
+
+    def write(number: int) -> None:
+        shift, index = divmod(number, len(images))
+        image = np.roll(images[index], SHIFTS[shift], (0, 1))
+        save(folder / labels[index] / f"{number}.jpg", image)
+
+    on_every_core(write, range(count))
+
+
+def write_photos(folder: Path, count: int) -> None:
+    images = dataset("dogs").X
+    # Grain makes the files as large, and as slow to decode, as a camera's.
+    grain = np.random.default_rng(0).integers(16, size=PHOTO, dtype=np.uint8)
+
+    def write(number: int) -> None:
+        photo = cv2.add(cv2.resize(to_rgb(images[number]), PHOTO[1::-1]), grain)
+        save(folder / str(number % 10) / f"{number}.jpg", photo)
+
+    on_every_core(write, range(count))
+
+
+def save(path: Path, image: np.ndarray) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(path), cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])
+
+
+def time_study(kind: str, count: int) -> None:
+    with TemporaryDirectory() as scratch:
+        (write_small if kind == "small" else write_photos)(Path(scratch, "images"), count)
+        params = {
+            "dataset": {"name": "folder", "path": "../images"},
+            "features": {"hog": {"method": "hog", "size": 32 if kind == "small" else 64}},
+            "experiments": {"hog_linear_svm": {"features": "hog", "method": "linear_svm"}},
+        }
+        study = make_study(Path(scratch, "study"), params, words=[200])
+        print(f"{count} images", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name("study.py"), study], check=True)
+
+
+def time_ridge(count: int) -> None:
+    X, y, test, actual = half_a_million().first(count)
+    model = KernelRidgeClassifier(gamma=1, alpha=0.3, memory_gb=1, epochs=2)
+    seconds, _ = timed(lambda: model.fit(X, y))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    accuracy = model.score(test, actual)
+    print(f"{count} examples: {seconds:.0f} s; peak memory {peak:.1f} GB; accuracy {accuracy:.2%}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["small", "photos", "ridge"])
+    kind = parser.parse_args().kind
+    whole = {"small": 600_000, "photos": 2000, "ridge": 500_000}[kind]
+    for count in (whole // 10, whole):
+        if kind == "ridge":
+            time_ridge(count)
+        else:
+            time_study(kind, count)
