@@ -106,7 +106,9 @@ stages:
     deps:
       - data/images
       - data/split.npz
+      - data/steps/images.npz
       - classicvision/stages/vocabulary.py
+      - classicvision/encoders/sweep.py
       - classicvision/encoders/bag_of_words.py
       - classicvision/encoders/base.py
       - classicvision/encoders/kmeans.py
@@ -124,17 +126,8 @@ stages:
     do:
       cmd: python -m classicvision.stages.encode ${item}
       deps:
-        - data/vocabulary/${item}.npz
-        - data/images
-        - data/steps/images.npz
+        - data/vocabulary
         - classicvision/stages/encode.py
-        - classicvision/encoders/bag_of_words.py
-        - classicvision/encoders/base.py
-        - classicvision/encoders/kmeans.py
-        - classicvision/descriptors/${vocabulary.encoder.descriptor.method}.py
-        - classicvision/descriptors/base.py
-        - classicvision/features/base.py
-        - classicvision/images.py
         - classicvision/study
         - classicvision/core
       outs:

@@ -28,17 +28,17 @@ features:
   patches:  # two layers of whitened patch dictionaries
     method: patches
     patch_sizes:
-      - 5
+      - 4
       - 2
     atoms:
-      - 256
-      - 2048
+      - 512
+      - 4096
     grids:
-      - 9
+      - 10
       - 4
     channels:
-      - 96
-      - 256
+      - 128
+      - 384
     mirror: true
 
 encodings: {}
@@ -61,7 +61,7 @@ vocabulary:
       step: 3
   models:
     linear_svm:
-      C: 0.1
+      C: 1
 
 reductions:
   hog_pca:
@@ -71,7 +71,7 @@ reductions:
   patches_pca:
     features: patches
     method: pca
-    components: 2048
+    components: 4096
     normalise: true
     mirror: true
   pixels_lda7:

@@ -1,6 +1,7 @@
 """Images in memory: uint8 arrays, (height, width) if grey and (height, width, 3) if RGB."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from typing import Any, Literal
 
 import cv2
@@ -47,12 +48,33 @@ def resize(image: Array, shape: Shape) -> Array:
     return cv2.resize(image, shape[::-1], interpolation=interpolation)
 
 
+class CentralParts(Sequence[Array]):
+    """The middle `share` of each image's height and width, cut out when it is asked for."""
+
+    def __init__(self, images: Images, share: float) -> None:
+        self.images, self.share = images, share
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, index: Any) -> Any:
+        return central_part(self.images[index], self.share)
+
+
+def central_part(image: Any, share: float) -> Array:
+    array = check_image(image)
+    if share == 1:
+        return array
+    top, left = (int(side * (1 - share) / 2) for side in array.shape[:2])
+    return np.ascontiguousarray(array[top : len(array) - top, left : array.shape[1] - left])
+
+
 def sample_images(images: Images, count: int, rng: np.random.Generator) -> list[Array]:
     """Up to `count` of the images, in random order."""
     return [check_image(images[int(index)]) for index in rng.permutation(len(images))[:count]]
 
 
-def grid_cells(image: Array, grid: int) -> Array:
-    """The number of the cell that each pixel is in, when the image is cut into `grid`² cells."""
-    rows, columns = (np.arange(side) * grid // side for side in image.shape[:2])
-    return rows[:, None] * grid + columns
+def grid_cells(image: Array, grid: int) -> Iterator[tuple[slice, ...]]:
+    """Index each of the image's `grid`² cells, row by row. A tiny image has empty cells."""
+    edges = ([-(-side * cut // grid) for cut in range(grid + 1)] for side in image.shape[:2])
+    return product(*([slice(*pair) for pair in pairwise(cuts)] for cuts in edges))

@@ -9,41 +9,27 @@ selection:
   metric: accuracy
 
 features:
-  coarse_patches:
+  patches:
     method: patches
     patch_sizes:
-      - 5
+      - 4
       - 2
     atoms:
-      - 256
-      - 2048
+      - 512
+      - 4096
     grids:
-      - 9
+      - 10
       - 4
     channels:
-      - 96
-      - 256
-    mirror: true
-  fine_patches:
-    method: patches
-    patch_sizes:
-      - 5
-      - 3
-    atoms:
-      - 256
-      - 1024
-    grids:
-      - 14
-      - 4
-    channels:
-      - 48
-      - 256
+      - 128
+      - 384
     mirror: true
 
 encodings:
   fisher:
     method: fisher
-    gaussians: 64
+    gaussians: 128
+    components: 40
     position: 2
     mirror: true
     descriptor:
@@ -65,10 +51,6 @@ vocabulary:
 reductions: {}
 
 combinations:
-  patches:
-    features:
-      - coarse_patches
-      - fine_patches
   patches_fisher:
     features:
       - patches
@@ -82,9 +64,7 @@ experiments:
     weights:
       - 1
       - 1
-      - 2
     gamma_factors:
-      - 1
       - 1
       - 0.3
     alpha: 0.01

@@ -52,6 +52,13 @@ features:
     cell: 6
     signed: true
     colour: true
+  centre_hog:  # the pictogram, without the frame that many classes share
+    method: hog
+    centre: 0.6
+    size: 48
+    cell: 6
+    orientations: 12
+    signed: true
   patches:
     method: patches
     size: 48
@@ -71,15 +78,30 @@ features:
 encodings:
   fisher:
     method: fisher
+    position: 0.5
+    descriptor:
+      method: dense_sift
+      bin_sizes:
+        - 8
+        - 12
+        - 16
+        - 20
+      step: 2
+      blur: 0.2
+      root: true
+  centre_fisher:
+    method: fisher
+    centre: 0.66
     gaussians: 64
-    position: 2
     descriptor:
       method: dense_sift
       bin_sizes:
         - 4
         - 6
-        - 8
-      step: 4
+        - 9
+        - 12
+      step: 2
+      blur: 0.15
       root: true
 
 vocabulary:
@@ -103,14 +125,22 @@ vocabulary:
 reductions: {}
 
 combinations:
-  hog_fisher:
+  hogs:
     features:
       - hog
-      - fisher
-  hog_fisher_patches:
+      - centre_hog
+  fishers:
     features:
-      - hog_fisher
+      - fisher
+      - centre_fisher
+  hogs_patches:
+    features:
+      - hogs
       - patches
+  everything:
+    features:
+      - hogs_patches
+      - fishers
 
 experiments:
   cnn_scratch:
@@ -130,10 +160,13 @@ experiments:
     patience: 2
     shift: 0.05
   combined_kernel_ridge:
-    features: hog_fisher_patches
+    features: everything
     method: kernel_ridge
-    gamma: 0.3
+    gamma: 0.1
+    alpha: 0.001
     weights:
+      - 1
+      - 1
       - 1
       - 1
       - 1

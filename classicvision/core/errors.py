@@ -17,6 +17,8 @@ def listing(items: Iterable[str]) -> str:
 @contextmanager
 def exit_with_message() -> Iterator[None]:
     """End the program with one message on the failures that are not bugs."""
+    # A class's name must not crash a terminal that cannot show it.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         yield
     except BrokenPipeError:

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
+from classicvision.core.memory import require_memory
 from classicvision.core.parallel import chunks
 
 CHUNK_VALUES = 2**23
 # Below this share of the largest variance, float32 data holds only rounding noise.
 NOISE_FLOOR = 1e-6
+# Up to this size, all eigenvectors cost less than importing the solver for a few.
+FULL_DECOMPOSITION = 1024
+SMALLER = "Lower the features' size, words, gaussians or channels"
 
 
 def row_chunks(X: Array) -> list[slice]:
@@ -70,6 +75,8 @@ def spread(X: Array, mean: Array) -> float:
 
 
 def covariance(X: Array, mean: Array) -> Array:
+    # Its eigenvectors and their workspace take three times as much again.
+    require_memory(4 * 8 * X.shape[1] ** 2, f"The covariance of {X.shape[1]} features", SMALLER)
     total = np.zeros((X.shape[1], X.shape[1]))
     for rows in chunks(len(X), max(4096, CHUNK_VALUES // X.shape[1])):
         centred = X[rows] - mean
@@ -77,16 +84,28 @@ def covariance(X: Array, mean: Array) -> Array:
     return total / len(X)
 
 
-def principal_axes(X: Array, mean: Array) -> tuple[Array, Array]:
-    """Return variances (k,) and axes (k, features), largest first; k = min(X.shape)."""
+def principal_axes(X: Array, mean: Array, count: int | None = None) -> tuple[Array, Array]:
+    """Return variances (k,) and axes (k, features), largest first; k = min(*X.shape, count)."""
     if len(X) >= X.shape[1]:
-        variances, vectors = np.linalg.eigh(covariance(X, mean))
+        variances, vectors = _leading_eigenpairs(covariance(X, mean), count, X.dtype)
         axes = vectors.T.astype(X.dtype)
     else:
+        require_memory(3 * X.nbytes, f"Finding the axes of {X.shape[1]} features", SMALLER)
         centred = X - mean
-        variances, vectors = np.linalg.eigh(centred @ centred.T / len(X))
+        variances, vectors = _leading_eigenpairs(centred @ centred.T / len(X), count, X.dtype)
         axes = unit_rows(vectors.T @ centred)
-    return np.maximum(variances[::-1], 0), fix_signs(axes[::-1])
+    return np.maximum(variances, 0), fix_signs(axes)
+
+
+def _leading_eigenpairs(matrix: Array, count: int | None, dtype: DTypeLike) -> tuple[Array, Array]:
+    size = len(matrix)
+    if count and size > FULL_DECOMPOSITION and count <= size // 4:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(matrix.astype(dtype), subset_by_index=(size - count, size - 1))
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
 def fix_signs(axes: Array) -> Array:

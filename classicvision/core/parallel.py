@@ -3,15 +3,21 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Submit = Callable[[Any], Future[Any]]
+
+SCHEDULER_VARIABLE = "CLASSICVISION_SCHEDULER"
+JOBS_AHEAD_A_WORKER = 4
 
 _thread = threading.local()
 
@@ -38,27 +44,70 @@ def progress(items: Iterable[Item], label: str | None, total: int | None = None)
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    label: str | None = None,
+    **where: bool,
 ) -> list[Result]:
-    """Apply `function` to every item on all cores, keeping the order.
+    """All the results of `parallel_stream`."""
+    return list(parallel_stream(function, items, label, **where))
 
-    Workers are threads, each with a single-threaded BLAS. A lone item keeps the threaded BLAS,
-    and a map inside a worker runs in that worker.
+
+def parallel_stream(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    label: str | None = None,
+    *,
+    portable: bool = False,
+    threaded: bool = True,
+) -> Iterator[Result]:
+    """Yield `function` of every item in order, computing a few results ahead on all cores.
+
+    Workers are threads, each with a single-threaded BLAS. A lone item keeps the threaded BLAS, and
+    a map inside a worker runs in that worker. Jobs that use every core by themselves turn
+    `threaded` off. `portable` jobs, which share no memory or file with their caller, go to the
+    cluster if the environment names one.
     """
     if len(items) <= 1 or getattr(_thread, "is_worker", False):
-        return [function(item) for item in items]
-    with (
-        _thread_pools(len(sys.modules)).limit(limits=1),
-        ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool,
-    ):
+        return map(function, items)
+    if portable and (address := os.environ.get(SCHEDULER_VARIABLE)):
+        from classicvision.core.cluster import cluster_pool
+
+        results = _in_order(cluster_pool(address, function), items)
+    else:
+        results = _in_order(_thread_pool(function), items) if threaded else map(function, items)
+    return iter(progress(results, label, len(items)))
+
+
+def become_worker() -> None:
+    _thread.is_worker = True
+
+
+def single_blas() -> AbstractContextManager[Any]:
+    """Also for loops that mix NumPy and SciPy: each one's idle BLAS threads slow the other's."""
+    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+def _in_order(
+    pool: AbstractContextManager[tuple[Submit, int]], items: Iterable[Any]
+) -> Iterator[Any]:
+    with pool as (submit, workers):
+        pending: deque[Future[Any]] = deque()
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) > JOBS_AHEAD_A_WORKER * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def _thread_pool(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
+    with single_blas(), ThreadPoolExecutor(worker_count(), initializer=become_worker) as pool:
         try:
-            return list(progress(pool.map(function, items), label, len(items)))
+            yield lambda item: pool.submit(function, item), worker_count()
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _become_worker() -> None:
-    _thread.is_worker = True
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from classicvision.core.estimator import Array, Count, estimator
-from classicvision.encoders.base import Encoder
+from classicvision.encoders.base import Batch, Encoder
 from classicvision.encoders.kmeans import kmeans, nearest_centres
 
 
@@ -20,14 +20,13 @@ class BagOfWords(Encoder):
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.centres_ = kmeans(descriptors, self.words, rng)
 
-    def _encode(self, descriptors: Array, positions: Array) -> Array:
-        nearest = nearest_centres(descriptors, self.centres_)
-        counts = np.concatenate(
-            [
-                np.bincount(cell * self.words + nearest, minlength=cells * self.words)
-                * max(grid, 2)
-                for grid, (cells, cell) in zip(self.pyramid, self._cells(positions), strict=True)
-            ]
-        )
-        shares = counts / max(counts.sum(), 1)
+    def encode(self, batch: Batch) -> Array:
+        images, nearest = len(batch.counts), nearest_centres(batch.descriptors, self.centres_)
+        owners, levels = np.repeat(np.arange(images), batch.counts), []
+        for grid, (cells, cell) in zip(self.pyramid, self._cells(batch.positions), strict=True):
+            bins = (owners * cells + cell) * self.words + nearest
+            level = np.bincount(bins, minlength=images * cells * self.words)
+            levels.append(max(grid, 2) * level.reshape(images, -1))
+        counts = np.hstack(levels)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return np.sqrt(shares) if self.root else shares

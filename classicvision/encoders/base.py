@@ -1,19 +1,29 @@
 """What encoders share: a bounded sample of descriptors to learn from, and spatial pyramids."""
 
-from collections.abc import Sequence
-from typing import Annotated, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from annotated_types import MinLen
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
+from classicvision.core.linalg import block_slices
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
 from classicvision.images import Images, check_image
 
 SAMPLED_IMAGES = 4000
+BATCH_DESCRIPTORS = 1024
+
+
+class Batch(NamedTuple):
+    """Several images' descriptors and positions, and how many each image has."""
+
+    descriptors: Array
+    positions: Array
+    counts: list[int]
 
 
 @estimator
@@ -57,15 +67,32 @@ class Encoder(Extractor):
     def fit_sample(self, descriptors: Array, positions: Array) -> Self:
         """Fit on the result of `sample`, which several encoders can share."""
         self._learn(descriptors, positions, np.random.default_rng(self.random_state))
-        columns = len(self._encode(descriptors[:1], positions[:1]))
+        columns = self.encode(Batch(descriptors[:1], positions[:1], [1])).shape[1]
         self.n_features_out_ = columns * (2 if self.mirror else 1)
         return self
+
+    def batches(self, images: list[Array]) -> Iterator[Batch]:
+        """Describe the images, in batches that fill a matrix product but stay in the cache."""
+        waiting, total = [], 0
+        for number, image in enumerate(images, start=1):
+            waiting.append(self.descriptor.describe(image))
+            total += len(waiting[-1][0])
+            if total >= BATCH_DESCRIPTORS or number == len(images):
+                joined = map(np.vstack, zip(*waiting, strict=True)) if waiting[1:] else waiting[0]
+                descriptors, positions = joined
+                yield Batch(descriptors, positions, [len(some) for some, _ in waiting])
+                waiting, total = [], 0
+
+    def encode(self, batch: Batch) -> Array:
+        """One row for each of the batch's images."""
+        parts = block_slices(batch.counts)
+        return np.stack([self._encode(batch.descriptors[p], batch.positions[p]) for p in parts])
 
     def _fit(self, images: Images) -> None:
         self.fit_sample(*self.sample(images))
 
     def _extract(self, images: list[Array]) -> Array:
-        return np.stack([self._encode(*self.descriptor.describe(image)) for image in images])
+        return np.vstack([self.encode(batch) for batch in self.batches(images)])
 
     def _cells(self, positions: Array) -> list[tuple[int, Array]]:
         """For each grid of the pyramid, its number of cells and each position's cell."""

@@ -7,7 +7,9 @@ from classicvision.core.estimator import Array
 from classicvision.core.linalg import squared_norms, sum_by_group
 from classicvision.core.parallel import chunks, parallel_map
 
-ROUNDS = 20
+# Early rounds move the centres far, and a part of the points shows the way as well as all do.
+STRIDES = (8,) * 8 + (4,) * 6 + (2,) * 3 + (1,) * 3
+LEAST_POINTS_A_CLUSTER = 12
 TILE_VALUES = 2**18
 
 
@@ -29,12 +31,13 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
         )
     centres = points[rng.choice(len(points), count, replace=False)]
 
-    def totals(rows: slice) -> tuple[Array, Array]:
-        nearest = nearest_centres(points[rows], centres)
-        return sum_by_group(points[rows], nearest, count), np.bincount(nearest, minlength=count)
+    def totals(some: Array) -> tuple[Array, Array]:
+        nearest = nearest_centres(some, centres)
+        return sum_by_group(some, nearest, count), np.bincount(nearest, minlength=count)
 
-    for _ in range(ROUNDS):
-        parts = parallel_map(totals, chunks(len(points), 8192))
+    for stride in STRIDES:
+        used = points[:: min(stride, max(1, len(points) // (LEAST_POINTS_A_CLUSTER * count)))]
+        parts = parallel_map(totals, [used[rows] for rows in chunks(len(used), 4096)])
         sums, sizes = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         centres = (sums / np.maximum(sizes, 1)[:, None]).astype(points.dtype)
         centres[sizes == 0] = points[rng.integers(len(points), size=np.sum(sizes == 0))]

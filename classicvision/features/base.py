@@ -1,19 +1,29 @@
 """What every extractor shares: chunks on all cores, a common image size, and mirror features."""
 
+from collections.abc import Iterator
+from math import prod
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Array, Count, Transformer, estimator
+from classicvision.core.estimator import Array, Count, Fraction, Transformer, estimator
 from classicvision.core.linalg import interleave
-from classicvision.core.parallel import chunks, parallel_map, worker_count
-from classicvision.images import Images, check_image, resize, with_channels
+from classicvision.core.parallel import chunks, parallel_stream, worker_count
+from classicvision.images import (
+    CentralParts,
+    Images,
+    central_part,
+    check_image,
+    resize,
+    with_channels,
+)
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 CHUNK_PIXELS = 2**18
+MEASURED_IMAGES = 16
 
 
 @estimator
@@ -21,32 +31,40 @@ class Extractor(Transformer):
     """Turns images into a float32 matrix of shape (images, features).
 
     With `mirror`, each feature becomes two columns: its sum with, and its difference from, the
-    mirrored image's. A classifier can then be made blind to mirroring.
+    mirrored image's. A classifier can then be made blind to mirroring. With `centre` below one,
+    only that share of an image's height and width, around its middle, is looked at.
     """
 
     mirror: bool = False
+    centre: Fraction = 1.0
 
     def fit(self, X: Images, y: Any = None) -> Self:
         self.check_settings()
         if len(X) == 0:
             raise InputError("There are no images to fit on.")
-        self._fit(X)
-        self.n_features_out_ = self._describe([check_image(X[0])]).shape[1]
+        self._fit(images := CentralParts(X, self.centre))
+        self.n_features_out_ = self._describe([images[0]]).shape[1]
         return self
 
     def transform(self, X: Images) -> Array:
         self._check_fitted()
-        features = np.empty((len(X), self.n_features_out_), np.float32)
-        if len(X) == 0:
-            return features
-
-        def fill(rows: slice) -> None:
-            features[rows] = self._describe([check_image(image) for image in X[rows]])
-
-        height, width = check_image(X[0]).shape[:2]
-        size = min(CHUNK_PIXELS // (height * width), len(X) // worker_count())
-        parallel_map(fill, chunks(len(X), size))
+        features, done = np.empty((len(X), self.n_features_out_), np.float32), 0
+        for part in self.stream(X):
+            features[done : (done := done + len(part))] = part
         return features
+
+    def stream(self, X: Images, label: str | None = None) -> Iterator[Array]:
+        """Yield the rows of `transform`, a few at a time."""
+        pixels = max(
+            (prod(check_image(image).shape[:2]) for image in X[:MEASURED_IMAGES]), default=1
+        )
+        size = min(CHUNK_PIXELS // pixels, len(X) // worker_count())
+        return parallel_stream(
+            lambda images: self._describe([central_part(image, self.centre) for image in images]),
+            [X[rows] for rows in chunks(len(X), size)],
+            label,
+            portable=True,
+        )
 
     def _describe(self, images: list[Array]) -> Array:
         plain = self._extract(images)

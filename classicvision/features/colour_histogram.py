@@ -29,7 +29,8 @@ class ColourHistogram(Extractor):
     def _histograms(self, image: Array) -> Array:
         if self.space in CONVERSIONS:
             image = cv2.cvtColor(image, CONVERSIONS[self.space])
-        cells = grid_cells(image, self.grid)
-        masks = ((cells == cell).view(np.uint8) for cell in range(self.grid**2))
-        counts = [cv2.calcHist([image], [0, 1, 2], m, [self.bins] * 3, [0, 256] * 3) for m in masks]
-        return np.ravel(counts) / cells.size
+        counts = [
+            cv2.calcHist([image[cell]], [0, 1, 2], None, [self.bins] * 3, [0, 256] * 3)
+            for cell in grid_cells(image, self.grid)
+        ]
+        return np.ravel(counts) / (image.shape[0] * image.shape[1])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import MinLen
+from skimage.feature import local_binary_pattern
 
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.features.base import Extractor
@@ -27,10 +28,10 @@ class LocalBinaryPatterns(Extractor):
         return np.sqrt(shares) if self.root else shares
 
     def _histograms(self, image: Array) -> Array:
-        from skimage.feature import local_binary_pattern
-
-        first_bins = grid_cells(image, self.grid) * PATTERNS
-        codes = (local_binary_pattern(image, NEIGHBOURS, r, "nri_uniform") for r in self.radii)
-        bins = ((first_bins + code.astype(int)).ravel() for code in codes)
-        counts = np.hstack([np.bincount(b, minlength=self.grid**2 * PATTERNS) for b in bins])
-        return counts / counts.sum()
+        counts = [
+            np.bincount(codes[cell].astype(np.intp).ravel(), minlength=PATTERNS)
+            for radius in self.radii
+            for codes in [local_binary_pattern(image, NEIGHBOURS, radius, "nri_uniform")]
+            for cell in grid_cells(image, self.grid)
+        ]
+        return np.ravel(counts) / (image.size * len(self.radii))

@@ -180,9 +180,7 @@ def _learn_projection(pooled: Array, channels: int) -> tuple[Array, Array]:
     variances = np.zeros((2, channels // 2))
     projection = np.zeros((2, cells.shape[2], channels // 2), np.float32)
     for parity in range(2):
-        found, axes = (
-            part[: channels // 2] for part in principal_axes(cells[:, parity], means[parity])
-        )
+        found, axes = principal_axes(cells[:, parity], means[parity], channels // 2)
         variances[parity, : len(found)], projection[parity, :, : len(found)] = found, axes.T
     scales = whitening_scales(variances, CHANNEL_WHITENING)
     scales /= np.sqrt(np.mean(variances * scales**2)) or 1

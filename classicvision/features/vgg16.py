@@ -1,5 +1,6 @@
 """The frozen part of an ImageNet-trained VGG16, computed once so that the rest trains on a CPU."""
 
+import threading
 from typing import Annotated
 
 import numpy as np
@@ -17,11 +18,13 @@ from classicvision.deep import (
     with_state,
 )
 from classicvision.features.base import FixedSizeExtractor
-from classicvision.images import Images, check_image
+from classicvision.images import Images
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_IMAGES = 16
+# PyTorch uses every core by itself.
+_one_at_a_time = threading.Lock()
 
 
 @estimator
@@ -34,13 +37,6 @@ class VGG16Features(FixedSizeExtractor):
     size: Annotated[int, Ge(32), MultipleOf(16)] = 128
     pretrained: str = VGG16_HUB_NAME
 
-    def transform(self, X: Images) -> Array:
-        if self.mirror or len(X) == 0:
-            return super().transform(X)
-        # PyTorch uses every core by itself.
-        self._check_fitted()
-        return self._extract([check_image(image) for image in X])
-
     def _fit(self, images: Images) -> None:
         super()._fit(images)
         self.state_ = imagenet_weights(FROZEN, self.pretrained)
@@ -51,7 +47,7 @@ class VGG16Features(FixedSizeExtractor):
             pixels = (
                 self._stack(images[rows], 3) / np.float32(255) - IMAGENET_MEAN
             ) / IMAGENET_DEVIATION
-            with torch.inference_mode():
+            with _one_at_a_time, torch.inference_mode():
                 output = network(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
             maps.append(output.permute(0, 2, 3, 1).flatten(1).cpu().numpy())
         return np.vstack(maps)

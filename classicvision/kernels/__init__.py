@@ -1,6 +1,7 @@
 """Kernel functions between the rows of two matrices."""
 
 from dataclasses import dataclass
+from math import log
 from typing import Literal
 
 import numpy as np
@@ -65,7 +66,7 @@ class Kernel:
         """Turn a matrix of dot products into kernel values, in place."""
         if self.name == "linear":
             return
-        rate = self.gamma * float(np.log2(np.e))
+        rate = self.gamma / log(2)
         offsets_a, offsets_b = rate * norms_a[:, None], rate * norms_b
         for rows in chunks(len(products), TILE_VALUES // max(1, products.shape[1])):
             tile = products[rows]

@@ -51,7 +51,8 @@ class PCA(MatrixEstimator, Transformer):
         self.mean_ = column_means(matrix)
         if self.mirror:
             self.mean_[1::2] = 0
-        found = [principal_axes(matrix[:, part], self.mean_[part]) for part in self._parts()]
+        count = self.components and self.components // len(self._parts())
+        found = [principal_axes(matrix[:, part], self.mean_[part], count) for part in self._parts()]
         variances = np.stack([variances for variances, _ in found])
         kept = self._axes_to_keep(variances, matrix.shape)
         scales = whitening_scales(variances[:, :kept], self.whiten)

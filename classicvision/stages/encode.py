@@ -1,16 +1,24 @@
-"""Turns every image into a histogram over one of the vocabularies."""
+"""Makes a feature set of one vocabulary's histograms."""
 
-from classicvision.core import storage
-from classicvision.study.feature_sets import write_extracted
-from classicvision.study.layout import VOCABULARY
-from classicvision.study.packed_images import PackedImages
+import shutil
+
+from classicvision.core.files import atomic, read_json
+from classicvision.core.linalg import row_chunks
+from classicvision.study.feature_sets import read_matrix, write_feature_set
+from classicvision.study.layout import COLUMNS, HISTOGRAMS, VOCABULARY
 from classicvision.study.params import Block, sweep_features
 from classicvision.study.running import run
+from classicvision.study.steps import digest, step_path
 
 
 def main(params: Block, size: str) -> None:
-    encoder = storage.load(VOCABULARY / f"{size}.npz", "vocabulary")["encoder"]
-    write_extracted(sweep_features(int(size)), encoder, PackedImages())
+    name = sweep_features(int(size))
+    with atomic(step_path(name)) as step:
+        shutil.copyfile(step_path(name, VOCABULARY), step)
+    columns = slice(*read_json(VOCABULARY / COLUMNS)[name])
+    histograms = read_matrix(VOCABULARY / HISTOGRAMS)[:, columns]
+    parts = (histograms[rows] for rows in row_chunks(histograms))
+    write_feature_set(name, len(histograms), {None: parts}, digest(step_path(name)))
 
 
 if __name__ == "__main__":

@@ -1,25 +1,39 @@
-"""Learns a vocabulary of each size from one sample of descriptors."""
+"""Learns a vocabulary of each size, and counts every image's words in all of them at once."""
 
-from classicvision.core import storage
-from classicvision.core.files import atomic
-from classicvision.core.parallel import progress
+from pathlib import Path
+
+from classicvision.core.files import atomic, write_json
+from classicvision.core.linalg import block_slices
+from classicvision.encoders.sweep import EncoderSweep
 from classicvision.registry import build
-from classicvision.study.layout import VOCABULARY
+from classicvision.study.feature_sets import write_matrix
+from classicvision.study.layout import COLUMNS, HISTOGRAMS, VOCABULARY
 from classicvision.study.packed_images import PackedImages
-from classicvision.study.params import Block, sweep_encoder
+from classicvision.study.params import Block, sweep_encoder, sweep_features
 from classicvision.study.running import run
 from classicvision.study.split import Split
+from classicvision.study.steps import image_input, save_step
 
 
 def main(params: Block) -> None:
-    block, sample = params["vocabulary"], None
     with atomic(VOCABULARY) as folder:
         folder.mkdir()
-        for size in progress(block["sizes"], "vocabularies"):
-            encoder = build("encoders", sweep_encoder(block, size))
-            sample = sample or encoder.sample(PackedImages()[Split.load().training()])
-            content = {"encoder": encoder.fit_sample(*sample)}
-            storage.save(folder / f"{size}.npz", "vocabulary", content)
+        block = params["vocabulary"]
+        write_json(folder / COLUMNS, write_sweep(block, folder) if block["sizes"] else {})
+
+
+def write_sweep(block: Block, folder: Path) -> dict[str, list[int]]:
+    """Write the encoders and their histograms, and return where each one's columns are."""
+    images, names = PackedImages(), map(sweep_features, block["sizes"])
+    encoders = [build("encoders", sweep_encoder(block, size)) for size in block["sizes"]]
+    sweep = EncoderSweep(encoders=encoders, mirror=encoders[0].mirror, centre=encoders[0].centre)
+    sweep.fit(images[Split.load().training()])
+    write_matrix(folder / HISTOGRAMS, len(images), sweep.stream(images, "counting words"))
+    columns, parts = {}, block_slices([encoder.n_features_out_ for encoder in encoders])
+    for name, encoder, part in zip(names, encoders, parts, strict=True):
+        save_step(name, encoder, image_input(), folder)
+        columns[name] = [part.start, part.stop]
+    return columns
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """Makes a feature set out of others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from classicvision.core.estimator import Array, Transformer
-from classicvision.study.feature_sets import FeatureSet, RowMaker, write_feature_set
+from classicvision.core.parallel import chunks, progress
+from classicvision.study.feature_sets import FeatureSet, write_feature_set
 from classicvision.study.split import Split
 from classicvision.study.steps import save_step
+
+CHUNK_ROWS = 1024
 
 
 def derive(
@@ -27,12 +30,13 @@ def derive(
         rows = split.training(fold)
         return make_transformer().fit(read(rows, fold), split.labels[rows])
 
-    def maker(transformer: Transformer, fold: int | None) -> RowMaker:
-        return lambda rows: transformer.transform(read(rows, fold))
+    def stream(transformer: Transformer, fold: int | None) -> Iterator[Array]:
+        for rows in progress(chunks(len(split.labels), CHUNK_ROWS), name):
+            yield transformer.transform(read(rows, fold))
 
     main = fit(None)
-    makers: dict[int | None, RowMaker] = {None: maker(main, None)}
+    streams: dict[int | None, Iterator[Array]] = {None: stream(main, None)}
     if split.cross_validated and (main.uses_labels or any(source.folds for source in sources)):
-        makers |= {fold: maker(fit(fold), fold) for fold in split.fold_numbers}
+        streams |= {fold: stream(fit(fold), fold) for fold in split.fold_numbers}
     step = save_step(name, main, {source.name: source.step_digest for source in sources})
-    write_feature_set(name, len(split.labels), makers, step, blocks)
+    write_feature_set(name, len(split.labels), streams, step, blocks)

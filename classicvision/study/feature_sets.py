@@ -1,19 +1,15 @@
 """Feature matrices on disk: one row for each row of the split."""
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from classicvision.core.estimator import Array, Transformer
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array
 from classicvision.core.files import atomic, read_json, write_json
-from classicvision.core.parallel import chunks, progress, worker_count
-from classicvision.study.layout import FEATURES, IMAGE_STEP
-from classicvision.study.packed_images import PackedImages
-from classicvision.study.steps import digest, save_step, step_path
-
-CHUNK_VALUES = 2**22
-RowMaker = Callable[[slice], Array]
+from classicvision.study.layout import FEATURES
 
 
 class FeatureSet:
@@ -29,44 +25,57 @@ class FeatureSet:
         self.step_digest: str = about["step"]
         self.blocks: list[int] = about["blocks"]
         self.folds: list[int] = about["folds"]
+        self._matrices = {
+            fold: read_matrix(FEATURES / name / _file_name(fold)) for fold in (None, *self.folds)
+        }
 
     def matrix(self, fold: int | None = None) -> Array:
-        path = FEATURES / self.name / _file_name(fold if fold in self.folds else None)
-        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+        return self._matrices.get(fold, self._matrices[None])
 
 
 def write_feature_set(
     name: str,
     length: int,
-    makers: dict[int | None, RowMaker],
+    streams: Mapping[int | None, Iterable[Array]],
     step_digest: str,
     blocks: list[int] | None = None,
 ) -> None:
     """Stream the main matrix, under the key None, and each fold's to disk."""
-    width = makers[None](slice(0, 1)).shape[1]
     with atomic(FEATURES / name) as folder:
         folder.mkdir()
-        for fold, make in makers.items():
-            _write_matrix(folder / _file_name(fold), (length, width), make, name)
-        folds = [fold for fold in makers if fold is not None]
-        about = {"step": step_digest, "blocks": blocks or [width], "folds": folds}
+        widths = {
+            fold: write_matrix(folder / _file_name(fold), length, parts)
+            for fold, parts in streams.items()
+        }
+        folds = [fold for fold in streams if fold is not None]
+        about = {"step": step_digest, "blocks": blocks or [widths[None]], "folds": folds}
         write_json(folder / "about.json", about)
 
 
-def write_extracted(name: str, extractor: Transformer, images: PackedImages) -> None:
-    step = save_step(name, extractor, {IMAGE_STEP: digest(step_path(IMAGE_STEP))})
-    write_feature_set(name, len(images), {None: lambda r: extractor.transform(images[r])}, step)
+def read_matrix(path: Path) -> Array:
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def write_matrix(path: Path, length: int, parts: Iterable[Array]) -> int:
+    """Write `length` rows that come in parts as one `.npy` file, and return its width."""
+    # Plain writes report a full disk as an error, where a memory map would crash.
+    with path.open("wb") as file:
+        for part in parts:
+            if file.tell() == 0:
+                _require_disk(path, shape := (length, part.shape[1]))
+                header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(np.ascontiguousarray(part, "<f4").data)
+    return shape[1]
+
+
+def _require_disk(path: Path, shape: tuple[int, int]) -> None:
+    if (size := 4 * shape[0] * shape[1]) > (free := shutil.disk_usage(path).free):
+        raise InputError(
+            f"{shape[0]} rows of {shape[1]} features need {size / 1e9:.1f} GB, and the disk has "
+            f"{free / 1e9:.1f} GB free. Run `dvc gc --workspace`, or use smaller features."
+        )
 
 
 def _file_name(fold: int | None) -> str:
     return "features.npy" if fold is None else f"fold{fold}.npy"
-
-
-def _write_matrix(path: Path, shape: tuple[int, int], make: RowMaker, label: str) -> None:
-    # Plain writes report a full disk as an error, where a memory map would crash.
-    with path.open("wb") as file:
-        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        size = max(min(CHUNK_VALUES // shape[1], 2048), 32 * worker_count())
-        for rows in progress(chunks(shape[0], size), label):
-            file.write(np.ascontiguousarray(make(rows), "<f4").data)

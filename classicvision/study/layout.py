@@ -9,6 +9,7 @@ RAW = Path("data/raw")
 IMAGES = Path("data/images")
 SPLIT = Path("data/split.npz")
 VOCABULARY = Path("data/vocabulary")
+HISTOGRAMS, COLUMNS = "histograms.npy", "columns.json"  # in VOCABULARY
 FEATURES = Path("data/features")
 STEPS = Path("data/steps")
 MODELS = Path("data/models")

@@ -32,6 +32,10 @@ class PackedImages(Sequence[Array]):
             return next(iter(self[np.array([rows])]))
         return PackedImages(self.folder, self.index_rows[rows])
 
+    def __reduce__(self) -> tuple[type, tuple[list[Array]]]:
+        """A cluster's worker gets the pixels, since it may not see the file."""
+        return list, (list(self),)
+
     def __iter__(self) -> Iterator[Array]:
         # Reading, unlike mapping, keeps the images out of this process's memory.
         with (self.folder / PIXELS).open("rb", buffering=0) as file:

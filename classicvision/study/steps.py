@@ -5,11 +5,11 @@ from pathlib import Path
 
 from classicvision.core import storage
 from classicvision.core.estimator import Transformer
-from classicvision.study.layout import STEPS
+from classicvision.study.layout import IMAGE_STEP, STEPS
 
 
-def step_path(name: str) -> Path:
-    return STEPS / f"{name}.npz"
+def step_path(name: str, folder: Path = STEPS) -> Path:
+    return folder / f"{name}.npz"
 
 
 def digest(path: Path) -> str:
@@ -17,7 +17,14 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def save_step(name: str, transformer: Transformer, inputs: dict[str, str]) -> str:
+def image_input() -> dict[str, str]:
+    """The inputs of a step that reads images."""
+    return {IMAGE_STEP: digest(step_path(IMAGE_STEP))}
+
+
+def save_step(
+    name: str, transformer: Transformer, inputs: dict[str, str], folder: Path = STEPS
+) -> str:
     """Store a step with its inputs' names and digests, and return its own digest."""
-    storage.save(step_path(name), "step", {"inputs": inputs, "transformer": transformer})
-    return digest(step_path(name))
+    storage.save(step_path(name, folder), "step", {"inputs": inputs, "transformer": transformer})
+    return digest(step_path(name, folder))

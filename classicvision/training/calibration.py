@@ -20,7 +20,8 @@ def fit_sharpness(scores: Array, labels: Array) -> float:
         middle = (low + high) / 2
         expected = np.sum(softmax(scores * np.exp(middle) / unit) * scores) / len(labels)
         low, high = (middle, high) if expected < target else (low, middle)
-    return float(np.exp(low) / unit)
+    # Rounded, so that the last bits of the scores, which vary with threading, change no file.
+    return float(f"{np.exp(low) / unit:.3g}")
 
 
 def log_loss(scores: Array, labels: Array, sharpness: float) -> float:

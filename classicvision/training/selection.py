@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import progress
+from classicvision.core.parallel import parallel_map
 from classicvision.evaluation.metrics import accuracies, confusion_matrix, merit
 from classicvision.models.base import Classifier
 from classicvision.registry import build
@@ -41,10 +41,13 @@ class Trainer:
             table = [self._score(options[0], self._fit_and_validate(classifier))]
             best = table[0]
         else:
-            table = [
-                self._score(option, self._validate(block | option))
-                for option in progress(options, "candidates")
-            ]
+            table = parallel_map(
+                lambda option: self._score(option, self._validate(block | option)),
+                options,
+                "candidates",
+                portable=True,
+                threaded=False,
+            )
             best = max(table, key=lambda row: merit(row["scores"], self.selection.metric))
             classifier = self.fit_final(block | best["settings"])
         return {"classifier": classifier, "candidates": table, **best}

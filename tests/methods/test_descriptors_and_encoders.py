@@ -10,6 +10,7 @@ from sklearn.mixture import GaussianMixture
 from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
 from classicvision.encoders.kmeans import kmeans
+from classicvision.encoders.sweep import EncoderSweep
 
 IMAGES = [cv2.GaussianBlur(noise(seed, (40, 50)), (0, 0), 1.5) for seed in range(8)]
 
@@ -113,3 +114,17 @@ def test_a_flat_or_tiny_image_gets_a_zero_row(descriptor):
 def test_more_words_than_descriptors():
     with pytest.raises(ValueError, match="5000 clusters from 560 descriptors"):
         BagOfWords(descriptor=DenseSIFT(), words=5000).fit(IMAGES)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_a_sweep_equals_its_encoders_one_by_one(mirror):
+    images = [noise(seed, (20 + seed, 40)) for seed in range(40)] + [np.zeros((9, 9), np.uint8)]
+
+    def encoders():
+        settings = {"descriptor": DenseSIFT(step=2), "pyramid": [1, 2], "mirror": mirror}
+        return [BagOfWords(words=words, **settings) for words in (3, 8)]
+
+    alone = [encoder.fit(images) for encoder in encoders()]
+    expected = [np.hstack([encoder.transform([image]) for encoder in alone]) for image in images]
+    together = EncoderSweep(encoders=encoders(), mirror=mirror).fit_transform(images)
+    np.testing.assert_allclose(together, np.vstack(expected))

@@ -71,3 +71,12 @@ def test_mirroring_an_image_negates_the_odd_columns(extractor):
     signs = np.resize([1, -1], features.shape[1])
     assert np.abs(features[:, 1::2]).mean() > 0.01
     np.testing.assert_allclose(extractor.transform(IMAGES[:, :, ::-1]), features * signs, atol=0.02)
+
+
+@pytest.mark.parametrize("method", [HOG, Pixels])
+def test_centre_is_the_same_as_cropping_first(method):
+    images = [noise(seed, (40, 64, 3)) for seed in range(5)]
+    cropped = [image[10:30, 16:48] for image in images]
+    np.testing.assert_array_equal(
+        method(centre=0.5).fit_transform(images), method().fit_transform(cropped)
+    )

@@ -62,7 +62,6 @@ def modules_used(name, dataset):
             for family, method in zip(("encoders", "descriptors"), key.split("-"), strict=False)
         ],
         "vocabulary": sweep,
-        "encode": sweep,
         "reduce": [f"reduction.{key}"],
         **{
             s: [f"models.{key.removeprefix('10-')}"]

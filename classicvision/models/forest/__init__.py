@@ -4,6 +4,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array, Count, Positive, Seed, estimator
 from classicvision.core.linalg import column_means, row_chunks, spread
+from classicvision.core.memory import require_memory
 from classicvision.core.parallel import parallel_map
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.models.forest.splits import fit_split, goes_right
@@ -30,6 +31,9 @@ class SVMForest(Classifier):
     random_state: Seed = 0
 
     def _fit(self, X: Array, labels: Array) -> None:
+        # A tree has a plane for every class but one, and usually many more.
+        planes = self.trees * (len(self.classes_) - 1)
+        require_memory(4 * (len(X) + planes) * X.shape[1], "The forest", "Lower trees or per_class")
         self.mean_ = column_means(X)
         self.scale_ = spread(X, self.mean_) ** -0.5
         X = self._standardise(X)
@@ -37,7 +41,7 @@ class SVMForest(Classifier):
         # A tree's seed is its number, so a larger forest starts with the smaller one.
         generators = [np.random.default_rng([self.random_state, n]) for n in range(self.trees)]
         self.trees_ = parallel_map(
-            lambda rng: self._grow(X, labels, weights, rng), generators, "trees"
+            lambda rng: self._grow(X, labels, weights, rng), generators, "trees", portable=True
         )
 
     def _scores(self, X: Array) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Positive, estimator
 from classicvision.core.linalg import block_slices, check_blocks, column_means, row_chunks, spread
-from classicvision.core.memory import budget_bytes
+from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import chunks, progress
 from classicvision.kernels import Kernel
 from classicvision.models.base import Classifier, ClassWeight
@@ -78,6 +78,9 @@ class KernelRidgeClassifier(Classifier):
         check_blocks(self.widths_, X.shape[1], self.weights, self.gamma_factors)
         if self.mirror and any(width % 2 for width in self.widths_):
             raise InputError("mirror needs features that were made with mirror.")
+        side = len(X) if len(X) <= self._largest_system() else self._group_size()
+        remedy = "Lower memory_gb, use fewer features, or set per_class"
+        require_memory(4 * X.size + 2 * side**2, "Kernel ridge", remedy)
         self.mean_ = column_means(X[:training])
         if self.mirror:
             self.mean_[1::2] = 0
@@ -113,6 +116,9 @@ class KernelRidgeClassifier(Classifier):
 
         return largest_system(budget_bytes(self.memory_gb))
 
+    def _group_size(self) -> int:
+        return min(self._largest_system(), LARGEST_GROUP)
+
     def _factorise(self, examples: Array, ridge: Array, cut: int = 0) -> "Cholesky":
         from classicvision.models.kernel_ridge.cholesky import Cholesky
 
@@ -140,7 +146,7 @@ class KernelRidgeClassifier(Classifier):
         examples, kernel = self.examples_[: len(targets)], self._kernel()
         coefficients = np.zeros_like(targets)
         rng = np.random.default_rng(0)
-        groups = chunks(len(targets), min(self._largest_system(), LARGEST_GROUP))
+        groups = chunks(len(targets), self._group_size())
         for epoch in range(self.epochs):
             order = rng.permutation(len(targets))
             for positions in progress(groups, f"epoch {epoch + 1} of {self.epochs}"):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, progress
+from classicvision.core.parallel import chunks, progress, single_blas
 
 PANEL_ROWS = 1024
 
@@ -38,7 +38,8 @@ class Cholesky:
             np.matmul(rest, earlier[:, columns].T, out=panel[:, columns])
         done = panel[:, : rows.start]
         factor = np.linalg.cholesky(panel[:, rows] - done @ done.T)
-        panel[:, rows] = lapack.strtri(factor, lower=True)[0]
+        with single_blas():
+            panel[:, rows] = lapack.strtri(factor, lower=True)[0]
         return panel
 
     def solve(self, targets: Array) -> Array:

@@ -8,10 +8,12 @@ from annotated_types import Ge
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.linalg import column_means, squared_norms
+from classicvision.core.memory import require_memory
 from classicvision.core.parallel import chunks, parallel_map
+from classicvision.kernels import Kernel
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 
-TILE_VALUES = 2**20
+TILE_QUERIES, TILE_EXAMPLES = 256, 512
 
 
 @estimator
@@ -25,29 +27,42 @@ class NearestNeighbours(Classifier):
     def _fit(self, X: Array, labels: Array) -> None:
         if self.k > len(X):
             raise InputError(f"k is {self.k}, but there are only {len(X)} examples. Lower k.")
+        require_memory(X.nbytes, "Keeping the examples")
         # Centring keeps distances that come from dot products accurate.
         self.mean_ = column_means(X)
         self.examples_, self.labels_ = X - self.mean_, labels
         self.weights_ = self._class_weights(self.class_weight, labels)
 
     def _scores(self, X: Array) -> Array:
-        half_norms = squared_norms(self.examples_) / 2
+        from classicvision.models.knn.nearest import keep_nearest
+
+        examples, offsets = self.examples_, self._offsets()
 
         def neighbours(rows: slice) -> Array:
-            queries = (X[rows] - self.mean_).astype(self.examples_.dtype)
-            if self.p == 2:
-                distances = queries @ self.examples_.T
-                np.subtract(half_norms, distances, out=distances)
-            else:
-                distances = self._minkowski(queries)
-            return self.labels_[np.argpartition(distances, self.k - 1)[:, : self.k]]
+            queries = np.ascontiguousarray(X[rows] - self.mean_, examples.dtype)
+            keys = np.full((len(queries), self.k), -np.inf, examples.dtype)
+            indices = np.zeros(keys.shape, np.intp)
+            for some in chunks(len(examples), TILE_EXAMPLES):
+                tile = self._closeness(queries, examples[some])
+                keep_nearest(tile, offsets[some], some.start, keys, indices)
+            return self.labels_[indices]
 
-        size = max(min(X.shape[1], 128), TILE_VALUES // len(self.examples_))
-        nearest = parallel_map(neighbours, chunks(len(X), size), "neighbours")
+        nearest = parallel_map(neighbours, chunks(len(X), TILE_QUERIES), "neighbours")
         return vote_scores(np.vstack(nearest), self.weights_)
 
-    def _minkowski(self, queries: Array) -> Array:
+    def _closeness(self, queries: Array, examples: Array) -> Array:
+        """Less the examples' `_offsets`, this falls as the distance rises."""
+        if self.p == 2:
+            return queries @ examples.T
+        if self.p == 1:  # |a − b| = a + b − 2 min(a, b)
+            return Kernel("intersection")(queries, examples)
         from scipy.spatial.distance import cdist
 
-        tiles = chunks(len(self.examples_), TILE_VALUES // 8 // queries.shape[1])
-        return np.hstack([cdist(queries, self.examples_[t], "minkowski", p=self.p) for t in tiles])
+        return -cdist(queries, examples, "minkowski", p=self.p).astype(examples.dtype)
+
+    def _offsets(self) -> Array:
+        if self.p == 2:
+            return squared_norms(self.examples_) / 2
+        return (
+            self.examples_.sum(axis=1) / 2 if self.p == 1 else np.zeros_like(self.examples_[:, 0])
+        )

@@ -6,7 +6,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array, Count, Positive, estimator
 from classicvision.core.linalg import column_means, spread
-from classicvision.core.parallel import chunks, parallel_map
+from classicvision.core.parallel import chunks, parallel_map, single_blas
 from classicvision.models.base import Classifier, ClassWeight
 
 # Both products of a step are done on this many values while they are in the cache.
@@ -53,7 +53,8 @@ class LinearSVM(Classifier):
 
         options = {"maxiter": self.max_iter, "ftol": self.tol, "gtol": 0}
         start = np.zeros(len(scales) * classes)
-        result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+        with single_blas():
+            result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         weights, self.intercept_ = unpack(result.x)
         self.coef_, self.n_iter_ = weights.T, result.nit
         if result.nit >= self.max_iter:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Natural, Positive, Seed, estimator
 from classicvision.core.linalg import block_slices, column_means, squared_norms
+from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.kernels import Kernel, KernelName, check_domain, scaled_gamma
 from classicvision.models.base import Classifier, ClassWeight
@@ -50,7 +51,6 @@ class KernelSVC(Classifier):
     random_state: Seed | None = None
 
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        from classicvision.core.memory import budget_bytes
         from classicvision.models.svm.pairs import solve_pairs
 
         matrix, labels = self._training_set(X, y)
@@ -59,6 +59,7 @@ class KernelSVC(Classifier):
         members = [np.flatnonzero((labels == c) & (costs > 0)) for c in range(len(self.classes_))]
         if not all(map(len, members)):
             raise ValueError("Every class needs an example whose weight is above zero.")
+        require_memory(2 * matrix.nbytes, "The SVM")
         self._choose_arithmetic(matrix)
         solutions = solve_pairs(
             self._working_copy(matrix),

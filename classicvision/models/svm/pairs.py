@@ -16,6 +16,15 @@ SHARED_MATRIX_FEATURES = 128
 SHARED_MATRIX_ROWS = 16_384
 
 
+class _ThreadMemory(threading.local):
+    """A thread keeps its cache from pair to pair: fresh memory costs more than filling it."""
+
+    memory: Array
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+
 def solve_pairs(
     X: Array,
     members: list[Array],
@@ -34,8 +43,7 @@ def solve_pairs(
     largest = sum(sorted(map(len, members))[-2:])
     share = budget // min(worker_count(), len(pairs)) // X.itemsize
     capacity = min(largest**2, max(share, SMALLEST_CACHE * largest))
-    # A thread keeps its cache from pair to pair: fresh memory costs more than filling it.
-    thread = threading.local()
+    thread = _ThreadMemory()
 
     def solve_pair(pair: tuple[Array, Array]) -> Solution:
         rows = np.concatenate(pair)
@@ -56,7 +64,7 @@ def solve_pairs(
 
         return solve(kernel_rows, cache, diagonal[rows], signs, costs[rows], tol, max_steps)
 
-    return parallel_map(solve_pair, pairs, "class pairs")
+    return parallel_map(solve_pair, pairs, "class pairs", portable=True)
 
 
 def _worth_sharing(X: Array, kernel: Kernel, budget: int) -> bool:

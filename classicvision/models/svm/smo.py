@@ -12,6 +12,7 @@ import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.kernels.shortlist import insert_sorted
 
 NEW_A_SIDE = 32
 WORKING_SET = 4 * NEW_A_SIDE  # a power of two
@@ -121,9 +122,9 @@ def _select(dual: Dual, previous: Array, tol: float) -> Array:
     best = np.full((2, NEW_A_SIDE), -1)
     for i in range(len(beta)):
         if (slopes[i] > keys[0, -1]) & (beta[i] < upper[i]):
-            _insert(keys[0], best[0], slopes[i], i)
+            insert_sorted(keys[0], best[0], slopes[i], i)
         if (-slopes[i] > keys[1, -1]) & (beta[i] > lower[i]):
-            _insert(keys[1], best[1], -slopes[i], i)
+            insert_sorted(keys[1], best[1], -slopes[i], i)
     working, count = np.empty(WORKING_SET, np.int64), 0
     if keys[0, 0] + keys[1, 0] >= tol:
         taken = np.zeros(len(beta), np.bool_)
@@ -133,16 +134,6 @@ def _select(dual: Dual, previous: Array, tol: float) -> Array:
                     working[count], taken[i] = i, True
                     count += 1
     return working[:count]
-
-
-@_compiled
-def _insert(keys: Array, indices: Array, key: float, index: int) -> None:
-    """Put an entry in its place in a list that is sorted downwards, dropping the last."""
-    place = len(keys) - 1
-    while place > 0 and keys[place - 1] < key:
-        keys[place], indices[place] = keys[place - 1], indices[place - 1]
-        place -= 1
-    keys[place], indices[place] = key, index
 
 
 @_vectorised

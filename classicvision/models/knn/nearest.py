@@ -1,0 +1,25 @@
+"""Keeps each query's nearest examples while tiles of closeness go by, still in the cache."""
+
+import numba
+
+from classicvision.core.estimator import Array
+from classicvision.kernels.shortlist import insert_sorted
+
+RUN = 64
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: Array) -> None:
+    """Merge `tile − offsets`, whose columns count from `first`, into lists sorted downwards."""
+    for query in range(len(tile)):
+        row, kept, where = tile[query], keys[query], indices[query]
+        for start in range(0, len(row), RUN):
+            values, shifts = row[start : start + RUN], offsets[start : start + RUN]
+            worst, any_nearer = kept[-1], False
+            # Nearly every run has nothing to keep, and this test vectorises.
+            for k in range(len(values)):
+                any_nearer |= values[k] - shifts[k] > worst
+            if any_nearer:
+                for k in range(len(values)):
+                    if values[k] - shifts[k] > kept[-1]:
+                        insert_sorted(kept, where, values[k] - shifts[k], first + start + k)

@@ -1,0 +1,54 @@
+import shutil
+import time
+
+import numpy as np
+import pytest
+from helpers import blobs
+
+from classicvision.core import memory
+from classicvision.core.errors import InputError
+from classicvision.core.parallel import JOBS_AHEAD_A_WORKER, parallel_stream, worker_count
+from classicvision.models import KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest
+from classicvision.reduction import PCA, FisherLDA
+from classicvision.study.feature_sets import write_matrix
+
+
+@pytest.fixture
+def container_of(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "CONTAINER_LIMIT", tmp_path / "memory.max")
+    return lambda limit: memory.CONTAINER_LIMIT.write_text(f"{limit}\n")
+
+
+@pytest.mark.parametrize(
+    "method", [KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest, PCA, FisherLDA]
+)
+def test_a_job_that_cannot_fit_is_refused_with_a_setting_to_change(container_of, method):
+    X, y = blobs(0, 300, 100)
+    container_of(100_000)
+    with pytest.raises(InputError, match=r"this machine has .* (per_class|size)"):
+        method().fit(X, y)
+    container_of("max")
+    method().fit(X, y)
+
+
+def test_the_default_budget_fits_where_a_stated_one_does_not(container_of):
+    X, y = blobs(0, 1000)
+    container_of(1_000_000)
+    assert KernelRidgeClassifier(alpha=1).fit(X, y).score(X, y) > 0.7
+    with pytest.raises(InputError, match="Lower memory_gb"):
+        KernelRidgeClassifier(memory_gb=1).fit(X, y)
+
+
+def test_features_that_would_overfill_the_disk_are_refused(tmp_path):
+    rows = shutil.disk_usage(tmp_path).total
+    with pytest.raises(InputError, match="dvc gc"):
+        write_matrix(tmp_path / "features.npy", rows, [np.zeros((1, 1))])
+
+
+def test_a_stream_runs_only_a_little_ahead_of_its_reader():
+    started = []
+    stream = parallel_stream(started.append, range(10_000))
+    next(stream)
+    time.sleep(0.1)
+    assert len(started) <= JOBS_AHEAD_A_WORKER * worker_count() + 1
+    assert len(list(stream)) == 9_999
