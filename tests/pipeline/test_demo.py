@@ -213,4 +213,6 @@ def test_own_images_from_folder_to_predictions(own_study):
 def test_class_names_stay_text_in_the_report(own_study, page):
     page.goto((own_study / "data/report.html").as_uri())
     assert set(page.locator("#axes text").all_text_contents()) == set(NAMES)
+    corner = page.locator(".matrix").first.evaluate("svg => [svg.getBBox().x, svg.getBBox().y]")
+    assert min(corner) >= 0, "the axes' labels are cut off"
     assert set(NAMES) <= set(page.locator("details td").all_text_contents())
