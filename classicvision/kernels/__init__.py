@@ -1,14 +1,13 @@
 """Kernel functions between the rows of two matrices."""
 
 from dataclasses import dataclass
-from math import log
 from typing import Literal
 
 import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.core.linalg import spread, squared_norms
+from classicvision.core.linalg import exp_in_place, spread, squared_norms
 from classicvision.core.parallel import chunks, parallel_map
 
 KernelName = Literal["linear", "poly", "rbf", "sigmoid", "chi2", "intersection"]
@@ -66,15 +65,14 @@ class Kernel:
         """Turn a matrix of dot products into kernel values, in place."""
         if self.name == "linear":
             return
-        rate = self.gamma / log(2)
-        offsets_a, offsets_b = rate * norms_a[:, None], rate * norms_b
+        offsets_a, offsets_b = self.gamma * norms_a[:, None], self.gamma * norms_b
         for rows in chunks(len(products), TILE_VALUES // max(1, products.shape[1])):
             tile = products[rows]
             if self.name == "rbf":
-                tile *= 2 * rate
+                tile *= 2 * self.gamma
                 tile -= offsets_b
                 tile -= offsets_a[rows]
-                np.exp2(tile, out=tile)
+                exp_in_place(tile)
             elif self.name == "sigmoid":
                 np.tanh(self.gamma * tile + self.coef0, out=tile)
             else:
@@ -89,7 +87,7 @@ class Kernel:
         sum_over_bins(np.ascontiguousarray(A), np.ascontiguousarray(B), self.name == "chi2", out)
         if self.name == "chi2":
             out *= -self.gamma
-            np.exp(out, out=out)
+            exp_in_place(out)
         return out
 
 

@@ -3,12 +3,13 @@
 import numba
 
 from classicvision.core.estimator import Array
-from classicvision.kernels.shortlist import insert_sorted
 
 RUN = 64
 
+_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+
+@_compiled
 def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: Array) -> None:
     """Merge `tile − offsets`, whose columns count from `first`, into lists sorted downwards."""
     for query in range(len(tile)):
@@ -22,4 +23,14 @@ def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: 
             if any_nearer:
                 for k in range(len(values)):
                     if values[k] - shifts[k] > kept[-1]:
-                        insert_sorted(kept, where, values[k] - shifts[k], first + start + k)
+                        _insert_sorted(kept, where, values[k] - shifts[k], first + start + k)
+
+
+@_compiled
+def _insert_sorted(keys: Array, indices: Array, key: float, index: int) -> None:
+    """Put an entry in its place in a list that is sorted downwards, dropping the last."""
+    place = len(keys) - 1
+    while place > 0 and keys[place - 1] < key:
+        keys[place], indices[place] = keys[place - 1], indices[place - 1]
+        place -= 1
+    keys[place], indices[place] = key, index

@@ -137,7 +137,7 @@ class KernelSVC(Classifier):
         for (i, j), solution in zip(combinations(range(len(members)), 2), solutions, strict=True):
             coefficients[j - 1, members[i]] = solution.beta[: len(members[i])]
             coefficients[i, members[j]] = solution.beta[len(members[i]) :]
-        used = np.count_nonzero(coefficients, axis=0) > 0
+        used = np.asarray(coefficients.any(axis=0))
         support = [rows[used[rows]] for rows in members]
         sign = -1 if len(members) == 2 else 1
         self.support_ = np.concatenate(support)

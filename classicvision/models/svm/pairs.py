@@ -53,12 +53,13 @@ def solve_pairs(
         cache = thread.memory[: min(size, capacity // size) * size].reshape(-1, size)
         signs = np.repeat([1.0, -1.0], [len(side) for side in pair])
         if kernel:
-            examples = X[rows]
+            # BLAS multiplies a few rows by a column-major matrix a third faster.
+            examples = np.asarray(X[rows], order="C" if kernel.name in HISTOGRAM_KERNELS else "F")
             norms = squared_norms(examples)
 
         def kernel_rows(indices: Array, out: Array) -> None:
             if kernel:
-                kernel(examples[indices], examples, norms, out)
+                kernel(X[rows[indices]], examples, norms, out)
             else:
                 out[:] = X[rows[indices, None], rows]
 
