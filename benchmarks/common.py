@@ -1,8 +1,10 @@
 """Data and timing for the benchmarks. Run them on an idle machine, from the repository's root."""
 
+import resource
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +17,9 @@ from classicvision.datasets.download import pack
 from classicvision.preparation.reading import read_pictures
 from classicvision.study.params import read_params
 
-REPEATS, REPEAT_UNDER_SECONDS = 3, 12
+REPEATS, REPEAT_UNDER_SECONDS = 3, 40
+# The threads of the job before spin for a while after it ends.
+SETTLE_SECONDS = 0.3
 
 
 def load_images(name: str, **settings: Any) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
@@ -41,9 +45,22 @@ def make_study(folder: Path, sections: dict[str, Any], words: Sequence[int] = ()
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     """The fastest of up to three runs, in seconds, and the job's result."""
-    seconds: list[float] = []
-    while len(seconds) < REPEATS and sum(seconds) < REPEAT_UNDER_SECONDS:
-        start = time.perf_counter()
-        result = job()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), result
+    seconds, results = race({"job": job})
+    return seconds["job"], results["job"]
+
+
+def race(jobs: dict[str, Callable[[], Any]]) -> tuple[dict[str, float], dict[str, Any]]:
+    """Each job's fastest time and its result. Jobs take turns, so a slow spell hits them all."""
+    seconds: dict[str, list[float]] = {name: [] for name in jobs}
+    results = {}
+    for _, (name, job) in product(range(REPEATS), jobs.items()):
+        if sum(seconds[name]) < REPEAT_UNDER_SECONDS:
+            time.sleep(SETTLE_SECONDS)
+            start = time.perf_counter()
+            results[name] = job()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: min(times) for name, times in seconds.items()}, results
+
+
+def peak_memory(who: int = resource.RUSAGE_SELF) -> str:
+    return f"peak memory {resource.getrusage(who).ru_maxrss * 1024 / 1e9:.1f} GB"

@@ -3,11 +3,10 @@
 A smaller copy of the data set is filled up with mirrored and shifted images.
 """
 
-import resource
 from itertools import cycle, islice
 
 import numpy as np
-from common import load_images, timed
+from common import load_images, peak_memory, timed
 
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import BagOfWords
@@ -24,5 +23,4 @@ if __name__ == "__main__":
     y = np.array(list(islice(cycle(labels), len(X))))
     del images
     seconds, _ = timed(lambda: SVMForest(trees=10).fit(X, y))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(f"{X.shape}, {len(set(y))} classes: {seconds:.0f} s; peak memory {peak:.1f} GB")
+    print(f"{X.shape}, {len(set(y))} classes: {seconds:.0f} s; {peak_memory()}")

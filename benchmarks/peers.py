@@ -8,20 +8,16 @@ VLFeat's library (Debian: libvlfeat-dev), and the CIFAR-10, scenes and dogs data
 
 import argparse
 import re
-from typing import Any
 
 from cases import Case, classifiers, encoders, extractors, interfaces, reducers
-from common import timed
+from common import race
 
 HEADER = ["Job", "Input", "Ours, s", "Fastest peer, s", "Speed-up", "Other peers, s", "Accuracy"]
 
 
 def measure(case: Case) -> list[str]:
     jobs, quality = case.build()
-    seconds: dict[str, float] = {}
-    results: dict[str, Any] = {}
-    for name, job in jobs.items():
-        seconds[name], results[name] = timed(job)
+    seconds, results = race(jobs)
     ours = seconds.pop("ours")
     if not seconds:
         return [case.job, case.input, f"{ours:.3g}", "none", "", "", ""]
@@ -33,7 +29,7 @@ def measure(case: Case) -> list[str]:
         f"{fastest} {seconds[fastest]:.3g}",
         f"{seconds[fastest] / ours:.1f}×",
         ", ".join(f"{name} {seconds[name]:.3g}" for name in others),
-        quality(results["ours"], results[fastest]) if quality else "",
+        quality(results["ours"], [results[name] for name in (fastest, *others)]) if quality else "",
     ]
 
 

@@ -8,7 +8,6 @@ ridge on 500,000 examples.
 """
 
 import argparse
-import resource
 import subprocess
 import sys
 from itertools import product
@@ -19,7 +18,7 @@ import cv2
 import numpy as np
 from cases import on_every_core
 from cases.inputs import dataset, half_a_million
-from common import make_study, timed
+from common import make_study, peak_memory, timed
 
 from classicvision.images import to_rgb
 from classicvision.models import KernelRidgeClassifier
@@ -73,9 +72,8 @@ def time_ridge(count: int) -> None:
     X, y, test, actual = half_a_million().first(count)
     model = KernelRidgeClassifier(gamma=1, alpha=0.3, memory_gb=1, epochs=2)
     seconds, _ = timed(lambda: model.fit(X, y))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     accuracy = model.score(test, actual)
-    print(f"{count} examples: {seconds:.0f} s; peak memory {peak:.1f} GB; accuracy {accuracy:.2%}")
+    print(f"{count} examples: {seconds:.0f} s; {peak_memory()}; accuracy {accuracy:.2%}")
 
 
 if __name__ == "__main__":

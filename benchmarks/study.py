@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 
+from common import peak_memory
+
 
 def timed_repro(study: Path, options: list[str]) -> dict[str, float]:
     """A stage's time runs until the next one starts, so it includes DVC's hashing."""
@@ -37,8 +39,8 @@ def main() -> None:
     parser.add_argument("--json", type=Path)
     arguments, options = parser.parse_known_args()
     seconds = timed_repro(arguments.study, options)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
-    print(f"{len(seconds) - 1} stages in {sum(seconds.values()):.0f} s; peak memory {peak:.1f} GB")
+    peak = peak_memory(resource.RUSAGE_CHILDREN)
+    print(f"{len(seconds) - 1} stages in {sum(seconds.values()):.0f} s; {peak}")
     if arguments.json:
         rounded = {stage: round(value, 1) for stage, value in seconds.items()}
         arguments.json.write_text(json.dumps(rounded, indent=2) + "\n")

@@ -71,7 +71,7 @@ def central_part(image: Any, share: float) -> Array:
 
 def sample_images(images: Images, count: int, rng: np.random.Generator) -> list[Array]:
     """Up to `count` of the images, in random order."""
-    return [check_image(images[int(index)]) for index in rng.permutation(len(images))[:count]]
+    return [images[int(index)] for index in rng.permutation(len(images))[:count]]
 
 
 def grid_cells(image: Array, grid: int) -> Iterator[tuple[slice, ...]]:

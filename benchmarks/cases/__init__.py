@@ -8,13 +8,13 @@ import numpy as np
 
 from classicvision.core.parallel import chunks, parallel_map
 
-Quality = Callable[[Any, Any], str]
+Quality = Callable[[Any, list[Any]], str]
 Contest = tuple[dict[str, Callable[[], Any]], Quality | None]
 
 
 @dataclass(frozen=True)
 class Case:
-    """`build` loads the input, and returns the jobs by name and a way to compare two results."""
+    """`build` loads the input, and returns the jobs by name and a way to compare their results."""
 
     job: str
     input: str
@@ -22,9 +22,10 @@ class Case:
 
 
 def accuracy_on(actual: np.ndarray) -> Quality:
-    return lambda ours, theirs: (
-        f"{np.mean(ours == actual):.2%}, peer {np.mean(theirs == actual):.2%}; "
-        f"{np.mean(ours == theirs):.2%} same"
+    """Our accuracy, the first peer's, and the least agreement with any of the peers."""
+    return lambda ours, peers: (
+        f"{np.mean(ours == actual):.2%}, peer {np.mean(peers[0] == actual):.2%}; "
+        f"{min(np.mean(ours == theirs) for theirs in peers):.2%} same"
     )
 
 

@@ -14,7 +14,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.multiclass import OneVsRestClassifier
 
 from cases import Case, Contest, accuracy_on
-from cases.inputs import Task, animals_and_vehicles, dog_words, half_a_million, hog, hog66
+from cases.inputs import Task, animals_and_vehicles, dog_words, half_a_million, hog, hog66, pixels
 from classicvision.core.linalg import column_means, spread
 from classicvision.models import (
     KernelRidgeClassifier,
@@ -81,6 +81,10 @@ def first(task: Callable[[], Task], rows: int) -> Callable[[], Task]:
     return lambda: task().first(rows)
 
 
+def two_classes(task: Callable[[], Task]) -> Callable[[], Task]:
+    return lambda: animals_and_vehicles(task())
+
+
 LINEAR = {
     "ours": LinearSVM(),
     "scikit-learn": OneVsRestClassifier(sklearn.svm.LinearSVC(dual=False), n_jobs=-1),
@@ -88,7 +92,14 @@ LINEAR = {
 RIDGE = {"ours": KernelRidgeClassifier(), "scikit-learn": OneHotRidge()}
 JOBS = [
     ("RBF SVM", "50,000×66", svm(C=10), hog66),
-    ("RBF SVM", "20,000×66, 2 classes", svm(C=10), animals_and_vehicles),
+    ("RBF SVM", "20,000×66, 2 classes", svm(C=10), two_classes(first(hog66, 20_000))),
+    (
+        "RBF SVM",
+        "40,000×56, 2 classes, C=0.1",
+        svm(C=0.1),
+        two_classes(first(half_a_million, 40_000)),
+    ),
+    ("RBF SVM", "3,000×3,072, 2 classes", svm(C=10), two_classes(partial(pixels, 3000))),
     ("RBF SVM", "dogs, 1,000 values, 120 classes", svm(C=10), dog_words),
     ("RBF SVM", "5,000×324", svm(C=10), first(hog, 5000)),
     ("RBF SVM", "100×324", svm(C=10), first(hog, 100)),

@@ -1,6 +1,7 @@
 """From the scenes' images to predictions, through each encoder and a classifier.
 
-Peers describe with VLFeat, once, and get the same sample size, iterations and normalisation.
+Peers describe with VLFeat, once, and get the same sample size and normalisation. Their k-means runs
+up to 20 rounds on the whole sample; ours runs the first 17 of its 20 on parts of it.
 """
 
 import warnings

@@ -9,7 +9,7 @@ from common import load_images
 
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import BagOfWords
-from classicvision.features import HOG
+from classicvision.features import HOG, Pixels
 from classicvision.reduction import PCA
 
 
@@ -54,8 +54,12 @@ def hog66() -> Task:
     return hog("skimage").through(PCA(components=66))
 
 
-def animals_and_vehicles() -> Task:
-    X, y, test, actual = hog66().first(20_000)
+def pixels(rows: int) -> Task:
+    return dataset("cifar10").first(rows).through(Pixels())
+
+
+def animals_and_vehicles(task: Task) -> Task:
+    X, y, test, actual = task
     vehicles = ["airplane", "automobile", "ship", "truck"]
     return Task(X, np.isin(y, vehicles).astype(int), test, np.isin(actual, vehicles).astype(int))
 

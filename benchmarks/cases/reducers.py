@@ -10,13 +10,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from cases import Case, Contest
-from cases.inputs import Task, dataset, dog_words, half_a_million, hog
-from classicvision.features import Pixels
+from cases.inputs import Task, dog_words, half_a_million, hog, pixels
 from classicvision.reduction import PCA, FisherLDA, KernelRows
-
-
-def pixels(rows: int) -> Task:
-    return dataset("cifar10").first(rows).through(Pixels())
 
 
 def contest(methods: dict[str, object], task: Callable[[], Task]) -> Contest:

@@ -9,9 +9,12 @@ from numpy.typing import DTypeLike
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.core.memory import require_memory
-from classicvision.core.parallel import chunks
+from classicvision.core.parallel import chunks, parallel_map, parallel_stream
 
 CHUNK_VALUES = 2**23
+CACHED_VALUES = 2**19
+# Up to this width, each thread can afford a covariance matrix of its own.
+NARROW = 512
 # Below this share of the largest variance, float32 data holds only rounding noise.
 NOISE_FLOOR = 1e-6
 # Up to this size, all eigenvectors cost less than importing the solver for a few.
@@ -52,10 +55,10 @@ def softmax(scores: Array, axis: int = -1) -> Array:
 
 def sum_by_group(X: Array, groups: Array, count: int, weights: Array | None = None) -> Array:
     """Return shape (count, features): the weighted sum of the rows in each group."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csc_array
 
     weights = np.ones(len(X), X.dtype) if weights is None else weights
-    return csr_array((weights, (groups, np.arange(len(X)))), shape=(count, len(X))) @ X
+    return csc_array((weights, groups, np.arange(len(X) + 1)), shape=(count, len(X))) @ X
 
 
 def squared_norms(X: Array) -> Array:
@@ -72,7 +75,8 @@ def signed_sqrt(X: Array) -> Array:
 
 
 def column_means(X: Array) -> Array:
-    return X.mean(axis=0, dtype=np.float64).astype(X.dtype)
+    sums = parallel_stream(lambda rows: X[rows].sum(axis=0, dtype=np.float64), _tiles(X))
+    return (sum(sums, np.zeros(X.shape[1])) / len(X)).astype(X.dtype)
 
 
 def spread(X: Array, mean: Array) -> float:
@@ -84,11 +88,30 @@ def spread(X: Array, mean: Array) -> float:
 def covariance(X: Array, mean: Array) -> Array:
     # Its eigenvectors and their workspace take three times as much again.
     require_memory(4 * 8 * X.shape[1] ** 2, f"The covariance of {X.shape[1]} features", SMALLER)
-    total = np.zeros((X.shape[1], X.shape[1]))
-    for rows in chunks(len(X), max(4096, CHUNK_VALUES // X.shape[1])):
+
+    def scatter(rows: slice) -> Array:
         centred = X[rows] - mean
-        total += centred.T @ centred
+        return centred.T @ centred
+
+    total = np.zeros((X.shape[1], X.shape[1]))
+    for part in parallel_stream(scatter, _tiles(X), threaded=X.shape[1] <= NARROW):
+        total += part
     return total / len(X)
+
+
+def project(X: Array, mean: Array, axes: Array) -> Array:
+    """Return (X − mean) @ axes.T, without a centred copy of X."""
+    result = np.empty((len(X), len(axes)), np.result_type(X, mean, axes))
+    parallel_map(
+        lambda rows: np.matmul(X[rows] - mean, axes.T, out=result[rows]),
+        _tiles(X),
+        threaded=X.shape[1] <= NARROW,
+    )
+    return result
+
+
+def _tiles(X: Array) -> list[slice]:
+    return chunks(len(X), CACHED_VALUES // X.shape[1] if X.shape[1] <= NARROW else 4096)
 
 
 def principal_axes(X: Array, mean: Array, count: int | None = None) -> tuple[Array, Array]:

@@ -5,10 +5,11 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from threadpoolctl import ThreadpoolController
 
@@ -103,11 +104,24 @@ def _in_order(
 
 @contextmanager
 def _thread_pool(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
-    with single_blas(), ThreadPoolExecutor(worker_count(), initializer=become_worker) as pool:
+    executor = _executor(workers := worker_count(), os.getpid())
+    started: WeakSet[Future[Any]] = WeakSet()
+
+    def submit(item: Any) -> Future[Any]:
+        started.add(future := executor.submit(function, item))
+        return future
+
+    with single_blas():
         try:
-            yield lambda item: pool.submit(function, item), worker_count()
+            yield submit, workers
         finally:
-            pool.shutdown(cancel_futures=True)
+            wait([future for future in started if not future.cancel()])
+
+
+@lru_cache(maxsize=1)
+def _executor(workers: int, process: int) -> ThreadPoolExecutor:
+    """Threads outlive a map, since solvers make thousands of short ones. A fork gets its own."""
+    return ThreadPoolExecutor(workers, initializer=become_worker)
 
 
 @lru_cache(maxsize=1)

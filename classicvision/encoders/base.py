@@ -12,10 +12,10 @@ from classicvision.core.linalg import block_slices
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
-from classicvision.images import Images, check_image
+from classicvision.images import Images
 
 SAMPLED_IMAGES = 4000
-BATCH_DESCRIPTORS = 1024
+BATCH_DESCRIPTORS = 4096
 
 
 class Batch(NamedTuple):
@@ -51,7 +51,7 @@ class Encoder(Extractor):
         def draw(rows: slice) -> Array:
             rng, drawn = np.random.default_rng([self.random_state, rows.start]), []
             for index in chosen[rows].tolist():
-                descriptors, positions = self.descriptor.describe(check_image(images[index]))
+                descriptors, positions = self.descriptor.describe(images[index])
                 kept = rng.choice(len(descriptors), min(quota, len(descriptors)), replace=False)
                 drawn.append(np.hstack([descriptors[kept], positions[kept]]))
             return np.vstack(drawn)
@@ -98,7 +98,7 @@ class Encoder(Extractor):
         """For each grid of the pyramid, its number of cells and each position's cell."""
         cells = []
         for grid in self.pyramid:
-            x, y = np.minimum((positions.T * grid).astype(np.intp), grid - 1)
+            x, y = np.minimum((positions * grid).astype(np.int32), grid - 1).T
             cells.append((grid * grid, y * grid + x))
         return cells
 

@@ -1,5 +1,6 @@
 """Lloyd's k-means. scikit-learn's sums in thread order, so its result varies from run to run."""
 
+import numba
 import numpy as np
 
 from classicvision.core.errors import InputError
@@ -10,16 +11,26 @@ from classicvision.core.parallel import chunks, parallel_map
 # Early rounds move the centres far, and a part of the points shows the way as well as all do.
 STRIDES = (8,) * 8 + (4,) * 6 + (2,) * 3 + (1,) * 3
 LEAST_POINTS_A_CLUSTER = 12
-TILE_VALUES = 2**18
+TILE_POINTS = 512
 
 
 def nearest_centres(points: Array, centres: Array) -> Array:
-    nearest, half_norms = np.empty(len(points), np.intp), squared_norms(centres) / 2
-    for rows in chunks(len(points), max(256, TILE_VALUES // len(centres))):
-        closeness = points[rows] @ centres.T
-        closeness -= half_norms
-        closeness.argmax(axis=1, out=nearest[rows])
+    nearest, half_norms = np.zeros(len(points), np.int32), squared_norms(centres) / 2
+    for rows in chunks(len(points), TILE_POINTS):
+        _closest_rows(centres @ points[rows].T, half_norms, nearest[rows])
     return nearest
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _closest_rows(products: Array, half_norms: Array, nearest: Array) -> None:
+    """`argmax(products − half_norms, axis=0)` in one pass, which vectorises across the points."""
+    best = np.full(len(nearest), -np.inf, products.dtype)
+    for centre in range(len(products)):
+        row, offset = products[centre], half_norms[centre]
+        for k in range(len(row)):
+            closeness = row[k] - offset
+            if closeness > best[k]:
+                best[k], nearest[k] = closeness, centre
 
 
 def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:

@@ -93,7 +93,7 @@ class FixedSizeExtractor(Extractor):
     size: Count | None = None
 
     def _fit(self, images: Images) -> None:
-        height, width = (self.size, self.size) if self.size else check_image(images[0]).shape[:2]
+        height, width = (self.size, self.size) if self.size else images[0].shape[:2]
         self.shape_ = (height, width)
 
     def _stack(self, images: list[Array], channels: Literal[1, 3]) -> Array:

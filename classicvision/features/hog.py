@@ -63,7 +63,11 @@ class HOG(FixedSizeExtractor):
             _winSigma=block[0] / 2,
             _signedGradient=self.signed,
         )
-        return np.stack([np.ravel(descriptor.compute(image[:height, :width])) for image in images])
+        # One call on a column of images, each between its own borders, frees other threads to run.
+        bordered = np.pad(images[:, :height, :width], [(0, 0), (1, 1), (0, 0), (0, 0)], "reflect")
+        corners = [(0, 1 + index * (height + 2)) for index in range(len(images))]
+        values = descriptor.compute(np.concatenate(bordered), locations=corners)
+        return np.reshape(values, (len(images), -1))
 
     def _skimage(self, images: Array) -> Array:
         from skimage.feature import hog

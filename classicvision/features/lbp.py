@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+import numba
 import numpy as np
 from annotated_types import MinLen
-from skimage.feature import local_binary_pattern
 
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.features.base import Extractor
@@ -13,6 +13,8 @@ from classicvision.images import grid_cells, to_grey
 
 NEIGHBOURS = 8
 PATTERNS = NEIGHBOURS * (NEIGHBOURS - 1) + 3
+_ANGLES = 2 * np.pi * np.arange(NEIGHBOURS) / NEIGHBOURS
+DIRECTIONS = np.column_stack([-np.sin(_ANGLES), np.cos(_ANGLES)])
 
 
 @estimator
@@ -29,9 +31,42 @@ class LocalBinaryPatterns(Extractor):
 
     def _histograms(self, image: Array) -> Array:
         counts = [
-            np.bincount(codes[cell].astype(np.intp).ravel(), minlength=PATTERNS)
+            np.bincount(codes[cell].ravel(), minlength=PATTERNS)
             for radius in self.radii
-            for codes in [local_binary_pattern(image, NEIGHBOURS, radius, "nri_uniform")]
+            for codes in [pattern_codes(image, radius)]
             for cell in grid_cells(image, self.grid)
         ]
         return np.ravel(counts) / (image.size * len(self.radii))
+
+
+@numba.njit(nogil=True, cache=True)
+def pattern_codes(image: Array, radius: int) -> Array:
+    """Each pixel's pattern, as scikit-image's `nri_uniform` gives it, down to its rounding."""
+    height, width = image.shape
+    padded = np.zeros((height + 2 * radius + 1, width + 2 * radius + 1), np.uint8)
+    padded[radius : radius + height, radius : radius + width] = image
+    codes = np.zeros((height, width), np.uint8)
+    for bit, (down, right) in enumerate(np.round(radius * DIRECTIONS, 5)):
+        top, left = radius + int(np.floor(down)), radius + int(np.floor(right))
+        across = (np.arange(width) + right) % 1
+        for y in range(height):
+            upper, lower = padded[y + top, left:], padded[y + top + 1, left:]
+            centres, row, along = padded[y + radius, radius:], codes[y], (y + down) % 1
+            for x in range(width):
+                above = (1 - across[x]) * upper[x] + across[x] * upper[x + 1]
+                below = (1 - across[x]) * lower[x] + across[x] * lower[x + 1]
+                row[x] |= ((1 - along) * above + along * below >= centres[x]) << bit
+    return _pattern_numbers()[codes.ravel()].reshape(height, width)
+
+
+@numba.njit(nogil=True, cache=True)
+def _pattern_numbers() -> Array:
+    """Every ring of bits with one run of ones has its own number; the others share the last."""
+    numbers = np.full(2**NEIGHBOURS, PATTERNS - 1, np.uint8)
+    numbers[0], numbers[-1] = 0, PATTERNS - 2
+    for ones in range(1, NEIGHBOURS):
+        run = 2**ones - 1
+        for turn in range(NEIGHBOURS):
+            ring = (run >> turn | run << NEIGHBOURS - turn) % 2**NEIGHBOURS
+            numbers[ring] = 1 + (ones - 1) * NEIGHBOURS + turn
+    return numbers

@@ -2,6 +2,7 @@
 
 import threading
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from annotated_types import Ge, MultipleOf
@@ -25,6 +26,8 @@ IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_IMAGES = 16
 # PyTorch uses every core by itself.
 _one_at_a_time = threading.Lock()
+# Kept apart from the extractors, whose attributes are stored.
+_networks: "WeakKeyDictionary[VGG16Features, torch.nn.Module]" = WeakKeyDictionary()
 
 
 @estimator
@@ -40,14 +43,20 @@ class VGG16Features(FixedSizeExtractor):
     def _fit(self, images: Images) -> None:
         super()._fit(images)
         self.state_ = imagenet_weights(FROZEN, self.pretrained)
+        _networks.pop(self, None)
+
+    def _network(self) -> torch.nn.Module:
+        if self not in _networks:
+            _networks[self] = with_state(vgg16(FROZEN), self.state_)
+        return _networks[self]
 
     def _extract(self, images: list[Array]) -> Array:
-        network, maps = with_state(vgg16(FROZEN), self.state_), []
+        maps = []
         for rows in chunks(len(images), BATCH_IMAGES):
             pixels = (
                 self._stack(images[rows], 3) / np.float32(255) - IMAGENET_MEAN
             ) / IMAGENET_DEVIATION
             with _one_at_a_time, torch.inference_mode():
-                output = network(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
+                output = self._network()(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
             maps.append(output.permute(0, 2, 3, 1).flatten(1).cpu().numpy())
         return np.vstack(maps)

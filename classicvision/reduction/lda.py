@@ -14,7 +14,7 @@ from classicvision.core.estimator import (
     Transformer,
     estimator,
 )
-from classicvision.core.linalg import column_means, covariance, fix_signs, principal_axes
+from classicvision.core.linalg import column_means, covariance, fix_signs, principal_axes, project
 
 
 @estimator
@@ -46,13 +46,13 @@ class FisherLDA(MatrixEstimator, Transformer):
         else:
             span = principal_axes(matrix, self.mean_)[1][:rank]
             axes = span.T @ self._axes(
-                (matrix - self.mean_) @ span.T, np.zeros(rank), labels, count
+                project(matrix, self.mean_, span), np.zeros(rank), labels, count
             )
         self.axes_ = fix_signs(axes.T).astype(np.float32)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        return (self._query_matrix(X) - self.mean_) @ self.axes_.T
+        return project(self._query_matrix(X), self.mean_, self.axes_)
 
     def _axes(self, X: Array, mean: Array, labels: Array, count: int) -> Array:
         shares = np.bincount(labels) / len(labels)

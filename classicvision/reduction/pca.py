@@ -19,6 +19,7 @@ from classicvision.core.linalg import (
     column_means,
     interleave,
     principal_axes,
+    project,
     unit_rows,
     whitening_scales,
 )
@@ -64,7 +65,7 @@ class PCA(MatrixEstimator, Transformer):
     def transform(self, X: ArrayLike) -> Array:
         matrix = self._query_matrix(X)
         parts = [
-            (matrix[:, part] - self.mean_[part]) @ axes.T
+            project(matrix[:, part], self.mean_[part], axes)
             for part, axes in zip(self._parts(), self.axes_, strict=True)
         ]
         reduced = interleave(*parts) if self.mirror else parts[0]

@@ -7,7 +7,7 @@ import numpy as np
 from classicvision.core.estimator import Array
 from classicvision.encoders.bag_of_words import BagOfWords
 from classicvision.features.hog import HOG, laplacian_edges
-from classicvision.images import check_image, resize, to_grey
+from classicvision.images import central_part, check_image, resize, to_grey
 from classicvision.reduction.lda import FisherLDA
 from classicvision.report.graphics import mosaic, scatter_chart, stretch
 from classicvision.study.chain import Steps, load_steps, run_steps
@@ -52,6 +52,7 @@ def illustrate(names: list[str], images: PackedImages, split: Split) -> list[dic
 def _hog(method: HOG, images: list[Array]) -> tuple[str, str]:
     from skimage.feature import hog
 
+    images = [central_part(image, method.centre) for image in images]
     greys = np.stack([to_grey(resize(image, method.shape_)) for image in images])
     if method.edge_sigma:
         edges = laplacian_edges(greys, method.edge_sigma, method.edge_threshold)
@@ -67,6 +68,7 @@ def _hog(method: HOG, images: list[Array]) -> tuple[str, str]:
 
 
 def _words(method: BagOfWords, images: list[Array]) -> tuple[str, str]:
+    images = [central_part(image, method.centre) for image in images]
     described = [method.descriptor.describe(image) for image in images]
     owners = np.repeat(np.arange(len(images)), [len(positions) for _, positions in described])
     descriptors, positions = (np.vstack(part) for part in zip(*described, strict=True))

@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 
 from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
-from classicvision.encoders.kmeans import kmeans
+from classicvision.encoders.kmeans import kmeans, nearest_centres
 from classicvision.encoders.sweep import EncoderSweep
 
 IMAGES = [cv2.GaussianBlur(noise(seed, (40, 50)), (0, 0), 1.5) for seed in range(8)]
@@ -125,6 +125,18 @@ def test_a_sweep_equals_its_encoders_one_by_one(mirror):
         return [BagOfWords(words=words, **settings) for words in (3, 8)]
 
     alone = [encoder.fit(images) for encoder in encoders()]
+    sweep = EncoderSweep(encoders=encoders(), mirror=mirror).fit(images)
+    # In float32, BLAS rounds a small product otherwise than a large one, which decides near ties.
+    for encoder in (*alone, *sweep.encoders):
+        encoder.centres_ = encoder.centres_.astype(float)
     expected = [np.hstack([encoder.transform([image]) for encoder in alone]) for image in images]
-    together = EncoderSweep(encoders=encoders(), mirror=mirror).fit_transform(images)
-    np.testing.assert_allclose(together, np.vstack(expected))
+    np.testing.assert_allclose(sweep.transform(images), np.vstack(expected))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nearest_centres(seed):
+    rng = np.random.default_rng(seed)
+    points, centres = rng.random((rng.integers(1500), 9)), rng.random((rng.integers(1, 300), 9))
+    np.testing.assert_array_equal(
+        nearest_centres(points, centres), cdist(points, centres).argmin(1)
+    )

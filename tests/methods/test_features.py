@@ -1,11 +1,13 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import noise
 from numpy.lib.stride_tricks import sliding_window_view
-from skimage.feature import hog
+from skimage.feature import hog, local_binary_pattern
 
 from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, PatchFeatures, Pixels
 from classicvision.features.hog import laplacian_edges
+from classicvision.features.lbp import pattern_codes
 
 IMAGES = np.stack([noise(seed) for seed in range(12)])
 
@@ -22,6 +24,14 @@ def test_hog_has_the_published_geometry():
     np.testing.assert_allclose(HOG(library="skimage").fit_transform(grey)[0], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("colour", [False, True])
+def test_hog_of_a_stack_is_opencvs_of_each_image(colour):
+    images = [noise(seed, (27, 42, 3) if colour else (27, 42)) for seed in range(9)]
+    descriptor = cv2.HOGDescriptor((40, 24), (16, 16), (8, 8), (8, 8), 9, _winSigma=8)
+    expected = [descriptor.compute(image[:24, :40]).ravel() for image in images]
+    np.testing.assert_array_equal(HOG(colour=colour).fit_transform(images), expected)
+
+
 def test_edges_lie_on_a_step_and_nowhere_in_a_flat_image():
     images = np.full((2, 20, 20), 60, np.uint8)
     images[0, :, 10:] = 200
@@ -34,6 +44,16 @@ def test_colour_histogram():
     shares = ColourHistogram(bins=4, space="rgb", root=False).fit_transform(IMAGES)[0]
     expected = np.histogramdd(IMAGES[0].reshape(-1, 3), 4, [(0, 256)] * 3)[0].ravel() / 1024
     np.testing.assert_allclose(shares, expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_binary_patterns_are_scikit_images(seed):
+    rng = np.random.default_rng(seed)
+    # Few grey levels make many ties, which rounding decides.
+    levels = rng.integers(256, size=[2, 256][seed % 2], dtype=np.uint8)
+    image, radius = rng.choice(levels, rng.integers(1, 90, 2)), 1 + seed // 2
+    expected = local_binary_pattern(image, 8, radius, "nri_uniform")
+    np.testing.assert_array_equal(pattern_codes(image, radius), expected)
 
 
 def test_binary_patterns_ignore_brightness():

@@ -1,3 +1,4 @@
+import multiprocessing
 import shutil
 import time
 
@@ -7,7 +8,12 @@ from helpers import blobs
 
 from classicvision.core import memory
 from classicvision.core.errors import InputError
-from classicvision.core.parallel import JOBS_AHEAD_A_WORKER, parallel_stream, worker_count
+from classicvision.core.parallel import (
+    JOBS_AHEAD_A_WORKER,
+    parallel_map,
+    parallel_stream,
+    worker_count,
+)
 from classicvision.models import KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest
 from classicvision.reduction import PCA, FisherLDA
 from classicvision.study.feature_sets import write_matrix
@@ -52,3 +58,24 @@ def test_a_stream_runs_only_a_little_ahead_of_its_reader():
     time.sleep(0.1)
     assert len(started) <= JOBS_AHEAD_A_WORKER * worker_count() + 1
     assert len(list(stream)) == 9_999
+
+
+def test_no_job_outlives_a_map_that_failed():
+    finished = []
+
+    def job(item):
+        time.sleep(0.02 + 0.05 * item)
+        finished.append(1 / item)
+
+    with pytest.raises(ZeroDivisionError):
+        parallel_map(job, range(10_000))
+    count = len(finished)
+    time.sleep(0.3)
+    assert len(finished) == count <= worker_count()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_has_threads_of_its_own():
+    assert parallel_map(abs, range(-50, 0))[0] == 50
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(parallel_map, (abs, [-1, -2])).get(timeout=20) == [1, 2]

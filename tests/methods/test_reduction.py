@@ -21,6 +21,13 @@ def test_pca_agrees_with_scikit_learn(shape, setting):
     np.testing.assert_allclose(PCA(**setting).fit_transform(X), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("shape", [(30_000, 40), (4200, 1100)])
+def test_pca_in_tiles_and_for_a_few_of_many_axes(shape):
+    X = np.random.default_rng(0).normal(100, 1 + 0.5 ** np.arange(shape[1]) * 30, shape)
+    expected = decomposition.PCA(4, svd_solver="covariance_eigh").fit_transform(X)
+    np.testing.assert_allclose(PCA(components=4).fit_transform(np.float32(X)), expected, atol=2e-3)
+
+
 def test_pca_whitens_and_keeps_the_mirror_layout():
     X, _ = blobs(1, 400, 12)
     assert np.ptp(PCA(whiten=1.0).fit_transform(X).std(axis=0)) < 1e-4

@@ -9,6 +9,8 @@ from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks, progress, single_blas
 
 PANEL_ROWS = 1024
+# Up to this size, the diagonal blocks' cost counts for more than the products' efficiency.
+HALF_PANELS_UP_TO = 16_384
 
 
 def largest_system(budget_bytes: int) -> int:
@@ -24,11 +26,10 @@ class Cholesky:
     """
 
     def __init__(self, panel: Callable[[slice], Array], size: int, cut: int = 0) -> None:
-        later = [
-            slice(cut + rows.start, cut + rows.stop) for rows in chunks(size - cut, PANEL_ROWS)
-        ]
+        height = PANEL_ROWS if size > HALF_PANELS_UP_TO else PANEL_ROWS // 2
+        later = [slice(cut + rows.start, cut + rows.stop) for rows in chunks(size - cut, height)]
         self.panels: list[tuple[slice, Array]] = []
-        for rows in progress(chunks(cut, PANEL_ROWS) + later, "Cholesky"):
+        for rows in progress(chunks(cut, height) + later, "Cholesky"):
             self.panels.append((rows, self._factorise(panel(rows), rows)))
 
     def _factorise(self, panel: Array, rows: slice) -> Array:

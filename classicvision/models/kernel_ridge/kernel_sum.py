@@ -1,7 +1,9 @@
 """A weighted sum of kernels, one for each block of columns, optionally blind to mirroring."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -43,16 +45,18 @@ class KernelSum:
         return np.vstack(parallel_map(product, chunks(len(A), TILE_COLUMNS // 2), "kernel"))
 
     def _tile(self, A: Array, B: Array) -> Array:
-        total = np.zeros((len(A), len(B)), np.float32)
+        return reduce(iadd, self._terms(A, B))
+
+    def _terms(self, A: Array, B: Array) -> Iterator[Array]:
         for block, weight in zip(block_slices(self.widths), self.weights, strict=True):
             a, b = A[:, block], B[:, block]
             norms = squared_norms(a), squared_norms(b)
             views = self._products(a, b)
-            for products in views:
-                self.kernel.from_products(products, *norms)
-                products *= weight / len(views)
-                total += products
-        return total
+            for values in views:
+                self.kernel.from_products(values, *norms)
+                if (share := weight / len(views)) != 1:
+                    values *= share
+                yield values
 
     def _products(self, a: Array, b: Array) -> list[Array]:
         if not self.mirror:

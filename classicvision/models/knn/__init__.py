@@ -9,11 +9,11 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.linalg import column_means, squared_norms
 from classicvision.core.memory import require_memory
-from classicvision.core.parallel import chunks, parallel_map
+from classicvision.core.parallel import chunks, parallel_map, worker_count
 from classicvision.kernels import Kernel
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 
-TILE_QUERIES, TILE_EXAMPLES = 256, 512
+TILE_QUERIES, TILE_EXAMPLES = 1024, 512
 
 
 @estimator
@@ -47,7 +47,8 @@ class NearestNeighbours(Classifier):
                 keep_nearest(tile, offsets[some], some.start, keys, indices)
             return self.labels_[indices]
 
-        nearest = parallel_map(neighbours, chunks(len(X), TILE_QUERIES), "neighbours")
+        queries = min(TILE_QUERIES, max(64, len(X) // (4 * worker_count())))
+        nearest = parallel_map(neighbours, chunks(len(X), queries), "neighbours")
         return vote_scores(np.vstack(nearest), self.weights_)
 
     def _closeness(self, queries: Array, examples: Array) -> Array:

@@ -12,6 +12,7 @@ from classicvision.models.base import Classifier, ClassWeight
 # Both products of a step are done on this many values while they are in the cache.
 TILE_VALUES = 2**18
 TASK_VALUES = 2**22
+LEAST_TASKS = 8
 
 
 @estimator
@@ -37,6 +38,9 @@ class LinearSVM(Classifier):
         curvature = 1 + costs.sum() * spread(X, mean) / X.shape[1]
         scales = np.append(np.full(X.shape[1], curvature), costs.sum())[:, None] ** -0.5
 
+        task_rows = min(TASK_VALUES // X.shape[1], -(-len(X) // LEAST_TASKS))
+        tasks = chunks(len(X), max(task_rows, _tile_rows(X)))
+
         def unpack(parameters: Array) -> tuple[Array, Array]:
             scaled = (parameters.reshape(-1, classes) * scales).astype(X.dtype)
             return scaled[:-1], scaled[-1] - mean @ scaled[:-1]
@@ -45,7 +49,7 @@ class LinearSVM(Classifier):
             weights, bias = unpack(parameters)
             parts = parallel_map(
                 lambda rows: _squared_hinge(X[rows], labels[rows], costs[rows], weights, bias),
-                chunks(len(X), max(256, TASK_VALUES // X.shape[1])),
+                tasks,
             )
             loss, by_weights, by_bias = (sum(part) for part in zip(*parts, strict=True))
             gradient = np.vstack([weights + by_weights - np.outer(mean, by_bias), by_bias])
@@ -64,12 +68,16 @@ class LinearSVM(Classifier):
         return X @ self.coef_.T + self.intercept_
 
 
+def _tile_rows(X: Array) -> int:
+    return max(256, TILE_VALUES // X.shape[1])
+
+
 def _squared_hinge(
     X: Array, labels: Array, costs: Array, weights: Array, bias: Array
 ) -> tuple[float, Array, Array]:
     """The loss, and its gradients with respect to the weights and the bias."""
     loss, by_weights, by_bias = 0.0, np.zeros_like(weights), np.zeros(len(bias))
-    for rows in chunks(len(X), max(256, TILE_VALUES // X.shape[1])):
+    for rows in chunks(len(X), _tile_rows(X)):
         signs = 2 * (labels[rows, None] == np.arange(len(bias))).astype(X.dtype) - 1
         shortfall = np.maximum(1 - signs * (X[rows] @ weights + bias), 0)
         weighted = costs[rows, None] * shortfall
