@@ -79,10 +79,14 @@ def column_means(X: Array) -> Array:
     return (sum(sums, np.zeros(X.shape[1])) / len(X)).astype(X.dtype)
 
 
+def squared_distances(X: Array, point: Array) -> Array:
+    tiles = chunks(len(X), CACHED_VALUES // X.shape[1])
+    return np.concatenate(parallel_map(lambda rows: squared_norms(X[rows] - point), tiles))
+
+
 def spread(X: Array, mean: Array) -> float:
     """The mean squared distance of the rows from `mean`, or 1 if they all lie on it."""
-    total = sum(squared_norms(X[rows] - mean).sum(dtype=np.float64) for rows in row_chunks(X))
-    return float(total) / len(X) or 1.0
+    return float(squared_distances(X, mean).mean(dtype=np.float64)) or 1.0
 
 
 def covariance(X: Array, mean: Array) -> Array:

@@ -10,8 +10,10 @@ from classicvision.core.parallel import chunks, parallel_map
 
 # Early rounds move the centres far, and a part of the points shows the way as well as all do.
 STRIDES = (8,) * 8 + (4,) * 6 + (2,) * 3 + (1,) * 3
-LEAST_POINTS_A_CLUSTER = 12
+LEAST_POINTS_A_CLUSTER, MOST_POINTS_A_CLUSTER = 12, 500
 TILE_POINTS = 512
+# The same on every machine, so that the sums are added in the same order.
+TASKS = 16
 
 
 def nearest_centres(points: Array, centres: Array) -> Array:
@@ -40,6 +42,7 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
             f"Cannot make {count} clusters from {len(points)} descriptors. "
             "Ask for fewer, or use larger images or denser descriptors."
         )
+    points = points[:: max(1, len(points) // (MOST_POINTS_A_CLUSTER * count))]
     centres = points[rng.choice(len(points), count, replace=False)]
 
     def totals(some: Array) -> tuple[Array, Array]:
@@ -48,8 +51,9 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
 
     for stride in STRIDES:
         used = points[:: min(stride, max(1, len(points) // (LEAST_POINTS_A_CLUSTER * count)))]
-        parts = parallel_map(totals, [used[rows] for rows in chunks(len(used), 4096)])
-        sums, sizes = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+        tasks = chunks(len(used), max(2 * TILE_POINTS, -(-len(used) // TASKS)))
+        parts = parallel_map(totals, [used[rows] for rows in tasks])
+        sums, sizes = (sum(part) for part in zip(*parts, strict=True))
         centres = (sums / np.maximum(sizes, 1)[:, None]).astype(points.dtype)
         centres[sizes == 0] = points[rng.integers(len(points), size=np.sum(sizes == 0))]
     return centres

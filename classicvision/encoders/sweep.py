@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from classicvision.core.estimator import Array, estimator
 from classicvision.core.parallel import progress
-from classicvision.encoders.base import Encoder
+from classicvision.encoders.base import Batch, Encoder
 from classicvision.features.base import Extractor
 from classicvision.images import Images
 
@@ -23,5 +24,12 @@ class EncoderSweep(Extractor):
             encoder.fit_sample(*sample)
 
     def _extract(self, images: list[Array]) -> Array:
-        batches = self.encoders[0].batches(images)
+        batches = map(_column_major, self.encoders[0].batches(images))
         return np.block([[encoder.encode(batch) for encoder in self.encoders] for batch in batches])
+
+
+def _column_major(batch: Batch) -> Batch:
+    """Saves BLAS from transposing the descriptors again for every vocabulary."""
+    if len(batch.descriptors) == 0:
+        return batch
+    return batch._replace(descriptors=cv2.transpose(batch.descriptors).T)

@@ -28,6 +28,22 @@ def test_linear_svm_agrees_with_liblinear(C):
     np.testing.assert_allclose(ours.class_scores(X), theirs.decision_function(X), atol=0.01)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_linear_svm_gets_near_the_optimum_on_badly_scaled_features(seed):
+    rng = np.random.default_rng(seed)
+    X, y = blobs(seed, rng.integers(30, 600), rng.integers(2, 40), 2)
+    X = np.float32(X * 10 ** rng.uniform(-1, 1, X.shape[1]) + rng.choice([0, 50]))
+    C, centred = 10 ** rng.uniform(-2, 1), X - X.mean(axis=0, dtype=float)
+
+    def objective(weights, scores):
+        return weights @ weights / 2 + C * np.sum(np.maximum(1 - (2 * y - 1) * scores, 0) ** 2)
+
+    ours = LinearSVM(C=C).fit(X, y)
+    theirs = LinearSVC(C=C, dual=False, intercept_scaling=100, tol=1e-9).fit(centred, y)
+    least = objective(theirs.coef_[0], theirs.decision_function(centred))
+    assert objective(ours.coef_[1], ours.class_scores(X)[:, 1]) < 1.01 * least
+
+
 def test_majority():
     assert (
         MajorityClassifier().fit(np.eye(3), ["b", "a", "b"]).predict(np.eye(3)).tolist()

@@ -7,6 +7,8 @@ from sklearn.svm import SVC
 
 from classicvision.kernels import Kernel
 from classicvision.models import KernelSVC
+from classicvision.models.svm import pairs, row_cache
+from classicvision.models.svm.row_cache import RowCache
 
 
 def intersection(A, B):
@@ -79,6 +81,18 @@ def test_a_pair_that_does_not_fit_the_budget():
     tracemalloc.stop()
     assert peak < 15e6 < len(roomy.support_) * len(X) * 4
     assert_same_solution(tight, roomy, X)
+
+
+def test_settled_rows_give_way_before_more_memory_is_touched(monkeypatch):
+    X, y = blobs(7, 9000, 10, 2)
+    y[::4] = 0
+    caches = []
+    monkeypatch.setattr(pairs, "RowCache", lambda rows: caches.append(RowCache(rows)) or caches[-1])
+    keeping = KernelSVC(C=0.05, tol=1e-4).fit(X, y)
+    monkeypatch.setattr(row_cache, "AMPLE_VALUES", 0)
+    assert_same_solution(KernelSVC(C=0.05, tol=1e-4).fit(X, y), keeping, X)
+    assert caches[1].used < 0.8 * caches[0].used
+    assert_same_solution(keeping, SVC(C=0.05, tol=1e-4).fit(X, y), X[:500])
 
 
 @pytest.mark.parametrize(("offset", "gamma"), [(1e4, 0.2), (0, 500.0)])

@@ -8,6 +8,7 @@ from classicvision.core.estimator import Array, Count, Positive, estimator
 from classicvision.core.linalg import column_means, spread
 from classicvision.core.parallel import chunks, parallel_map, single_blas
 from classicvision.models.base import Classifier, ClassWeight
+from classicvision.models.linear_svm.lbfgs import minimise
 
 # Both products of a step are done on this many values while they are in the cache.
 TILE_VALUES = 2**18
@@ -28,22 +29,20 @@ class LinearSVM(Classifier):
     max_iter: Count = 1000
 
     def _fit(self, X: Array, labels: Array) -> None:
-        from scipy.optimize import minimize
-
         classes = len(self.classes_)
         costs = (self.C * self._class_weights(self.class_weight, labels)[labels]).astype(X.dtype)
         mean = column_means(X)
         # Optimising in centred features, each with the same curvature as the bias, takes far
         # fewer steps and does not move the optimum.
         curvature = 1 + costs.sum() * spread(X, mean) / X.shape[1]
-        scales = np.append(np.full(X.shape[1], curvature), costs.sum())[:, None] ** -0.5
+        scales = (np.append(np.full(X.shape[1], curvature), costs.sum()) ** -0.5).astype(X.dtype)
 
         task_rows = min(TASK_VALUES // X.shape[1], -(-len(X) // LEAST_TASKS))
         tasks = chunks(len(X), max(task_rows, _tile_rows(X)))
 
         def unpack(parameters: Array) -> tuple[Array, Array]:
-            scaled = (parameters.reshape(-1, classes) * scales).astype(X.dtype)
-            return scaled[:-1], scaled[-1] - mean @ scaled[:-1]
+            scaled = parameters * scales
+            return scaled[:, :-1], scaled[:, -1] - scaled[:, :-1] @ mean
 
         def objective(parameters: Array) -> tuple[float, Array]:
             weights, bias = unpack(parameters)
@@ -52,16 +51,14 @@ class LinearSVM(Classifier):
                 tasks,
             )
             loss, by_weights, by_bias = (sum(part) for part in zip(*parts, strict=True))
-            gradient = np.vstack([weights + by_weights - np.outer(mean, by_bias), by_bias])
-            return loss + np.sum(weights**2, dtype=float) / 2, (gradient * scales).ravel()
+            gradient = np.column_stack([weights + by_weights - np.outer(by_bias, mean), by_bias])
+            return loss + np.sum(weights**2, dtype=float) / 2, gradient * scales
 
-        options = {"maxiter": self.max_iter, "ftol": self.tol, "gtol": 0}
-        start = np.zeros(len(scales) * classes)
+        start = np.zeros((classes, len(scales)), X.dtype)
         with single_blas():
-            result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-        weights, self.intercept_ = unpack(result.x)
-        self.coef_, self.n_iter_ = weights.T, result.nit
-        if result.nit >= self.max_iter:
+            optimum, self.n_iter_ = minimise(objective, start, self.tol, self.max_iter)
+        self.coef_, self.intercept_ = unpack(optimum)
+        if self.n_iter_ >= self.max_iter:
             warnings.warn("LinearSVM did not converge. Lower C or raise max_iter.", stacklevel=3)
 
     def _scores(self, X: Array) -> Array:
@@ -76,13 +73,13 @@ def _squared_hinge(
     X: Array, labels: Array, costs: Array, weights: Array, bias: Array
 ) -> tuple[float, Array, Array]:
     """The loss, and its gradients with respect to the weights and the bias."""
-    loss, by_weights, by_bias = 0.0, np.zeros_like(weights), np.zeros(len(bias))
+    loss, by_weights, by_bias = 0.0, np.zeros_like(weights), np.zeros_like(bias)
     for rows in chunks(len(X), _tile_rows(X)):
         signs = 2 * (labels[rows, None] == np.arange(len(bias))).astype(X.dtype) - 1
-        shortfall = np.maximum(1 - signs * (X[rows] @ weights + bias), 0)
+        shortfall = np.maximum(1 - signs * (X[rows] @ weights.T + bias), 0)
         weighted = costs[rows, None] * shortfall
         loss += np.sum(weighted * shortfall, dtype=float)
         slopes = -2 * signs * weighted
-        by_weights += X[rows].T @ slopes
+        by_weights += slopes.T @ X[rows]
         by_bias += slopes.sum(axis=0)
     return loss, by_weights, by_bias

@@ -1,6 +1,8 @@
 """An exact one-vs-one kernel SVM that agrees with `sklearn.svm.SVC`."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -10,18 +12,19 @@ from numpy.typing import ArrayLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Natural, Positive, Seed, estimator
-from classicvision.core.linalg import block_slices, column_means, squared_norms
+from classicvision.core.linalg import column_means, squared_distances, squared_norms
 from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.kernels import Kernel, KernelName, check_domain, scaled_gamma
 from classicvision.models.base import Classifier, ClassWeight
+from classicvision.models.svm.margins import Margins, votes, worst_margins
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
     from classicvision.models.svm.smo import Solution
 
-QUERY_ROWS = 128
+QUERY_ROWS = 256
 # Past this size of kernel values, or of the terms in an exponent, float32 is too coarse.
 FLOAT32_LIMIT = 100
 
@@ -83,23 +86,16 @@ class KernelSVC(Classifier):
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        margins = self._margins(self._query_matrix(X))
+        matrix = self._query_matrix(X)
         if len(self.classes_) == 2:
-            return margins[:, 1, 0]
+            return self._summarise_margins(matrix, lambda margins: margins[:, 1, 0])
         if self.decision_function_shape == "ovo":
-            return margins[:, *np.triu_indices(len(self.classes_), 1)]
-        return _votes(margins, break_ties=True)
+            pairs = np.triu_indices(len(self.classes_), 1)
+            return self._summarise_margins(matrix, lambda margins: margins[:, *pairs])
+        return self._summarise_margins(matrix, partial(votes, break_ties=True))
 
     def _scores(self, X: Array) -> Array:
-        """A class's score is its worst margin, which says far more than its votes do."""
-        margins = self._margins(X)
-        winners = _votes(margins, self.break_ties).argmax(axis=1)
-        margins[:, np.eye(len(self.classes_), dtype=bool)] = np.inf
-        scores = margins.min(axis=2)
-        # When no class wins all its pairs, the vote still decides.
-        best, rows = scores.max(axis=1), np.flatnonzero(scores.argmax(axis=1) != winners)
-        scores[rows, winners[rows]] = best[rows] + 1e-6 * (1 + np.abs(best[rows]))
-        return scores
+        return self._summarise_margins(X, partial(worst_margins, break_ties=self.break_ties))
 
     def _choose_arithmetic(self, X: Array) -> None:
         self.origin_, self.gamma_ = np.zeros(X.shape[1], X.dtype), 1.0
@@ -114,7 +110,7 @@ class KernelSVC(Classifier):
             self.gamma_ = float(self.gamma)
         if self.kernel == "rbf":
             self.origin_ = column_means(X)
-            size = self.gamma_ * squared_norms(X - self.origin_).max()
+            size = self.gamma_ * squared_distances(X, self.origin_).max()
         else:
             with np.errstate(over="ignore", invalid="ignore"):
                 size = Kernel(self.kernel, self.gamma_, self.degree, self.coef0).diagonal(X).max()
@@ -147,42 +143,28 @@ class KernelSVC(Classifier):
         self.intercept_ = sign * np.array([solution.bias for solution in solutions])
         self.n_iter_ = np.array([solution.steps for solution in solutions])
 
-    def _margins(self, X: Array) -> Array:
-        """Return shape (examples, classes, classes): how far class i beats class j."""
-        classes, kernel = len(self.classes_), self._kernel()
-        sign = -1 if classes == 2 else 1
+    def _summarise_margins(self, X: Array, summary: Callable[[Array], Array]) -> Array:
+        kernel, sign = self._kernel(), -1 if len(self.classes_) == 2 else 1
         vectors = self._working_copy(self.support_vectors_) if len(self.support_vectors_) else X[:0]
-        norms, blocks = squared_norms(vectors), block_slices(self.n_support_.tolist())
-        coefficients = (sign * self.dual_coef_.T).astype(self.dtype_)
-        first, second = np.triu_indices(classes, 1)
-        margins = np.zeros((len(X), classes, classes), self.dtype_)
+        norms, coefficients = squared_norms(vectors), (sign * self.dual_coef_).astype(self.dtype_)
+        margins = Margins(coefficients, self.n_support_, sign * self.intercept_)
 
-        def fill(rows: slice) -> None:
+        def summarise(rows: slice) -> Array:
             queries = self._working_copy(X[rows])
-            sums = np.empty((len(queries), classes, classes - 1), self.dtype_)
-            for label, block in enumerate(blocks):
-                if kernel:
-                    values = kernel(queries, vectors[block], norms[block])
-                else:
-                    values = queries[:, self.support_[block]]
-                sums[:, label] = values @ coefficients[block]
-            pairs = sums[:, first, second - 1] + sums[:, second, first] + sign * self.intercept_
-            margins[rows, first, second], margins[rows, second, first] = pairs, -pairs
 
-        parallel_map(fill, chunks(len(X), QUERY_ROWS), "predicting")
-        return margins
+            def values(some: slice) -> Array:
+                if kernel:
+                    return kernel(queries, vectors[some], norms[some])
+                return queries[:, self.support_[some]]
+
+            return summary(margins(len(queries), values))
+
+        return np.concatenate(parallel_map(summarise, chunks(len(X), QUERY_ROWS), "predicting"))
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-
-def _votes(margins: Array, break_ties: bool) -> Array:
-    """Pairs won; a margin of exactly zero goes to the later class, as in libsvm."""
-    votes = np.where(np.tri(margins.shape[1], k=-1, dtype=bool), margins >= 0, margins > 0).sum(2)
-    confidence = margins.sum(axis=2, dtype=float)
-    return votes + confidence / (3 * (np.abs(confidence) + 1)) if break_ties else votes
 
 
 def _sample_weights(weights: ArrayLike | None, examples: int) -> Array:

@@ -1,19 +1,22 @@
 """Solves every pair of classes, a pair a thread, within a memory budget."""
 
 import threading
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.linalg import squared_norms
-from classicvision.core.parallel import parallel_map, worker_count
+from classicvision.core.parallel import chunks, parallel_map, worker_count
 from classicvision.kernels import HISTOGRAM_KERNELS, Kernel
-from classicvision.models.svm.smo import SMALLEST_CACHE, Solution, solve
+from classicvision.models.svm.row_cache import RowCache
+from classicvision.models.svm.smo import SMALLEST_CACHE, FillRows, Solution, solve
 
-# With costly kernel values, one matrix for all pairs beats computing each pair's rows.
-SHARED_MATRIX_FEATURES = 128
-SHARED_MATRIX_ROWS = 16_384
+COSTLY_FEATURES = 128
+SHARED_MATRIX_ROWS, LONE_MATRIX_ROWS = 16_384, 4096
+LEAST_COLUMNS = 4096
+# Tiny pairs take less time to solve than to hand to a thread.
+BATCH_EXAMPLES = 512
 
 
 class _ThreadMemory(threading.local):
@@ -35,7 +38,7 @@ def solve_pairs(
     max_steps: int,
 ) -> list[Solution]:
     """`members` lists each class's rows. Without a `kernel`, X is the kernel matrix."""
-    if kernel and len(members) > 2 and _worth_sharing(X, kernel, budget):
+    if kernel and _worth_a_matrix(X, len(members), kernel, budget):
         X, kernel = kernel.matrix(X, X), None
         budget -= X.nbytes
     diagonal = (kernel.diagonal(X) if kernel else X.diagonal()).astype(np.float64)
@@ -43,7 +46,7 @@ def solve_pairs(
     largest = sum(sorted(map(len, members))[-2:])
     share = budget // min(worker_count(), len(pairs)) // X.itemsize
     capacity = min(largest**2, max(share, SMALLEST_CACHE * largest))
-    thread = _ThreadMemory()
+    thread, helpers = _ThreadMemory(), worker_count() if len(pairs) == 1 else 1
 
     def solve_pair(pair: tuple[Array, Array]) -> Solution:
         rows = np.concatenate(pair)
@@ -52,22 +55,47 @@ def solve_pairs(
             thread.memory = np.empty(capacity, X.dtype)
         cache = thread.memory[: min(size, capacity // size) * size].reshape(-1, size)
         signs = np.repeat([1.0, -1.0], [len(side) for side in pair])
-        if kernel:
-            # BLAS multiplies a few rows by a column-major matrix a third faster.
-            examples = np.asarray(X[rows], order="C" if kernel.name in HISTOGRAM_KERNELS else "F")
-            norms = squared_norms(examples)
+        fill_rows = (
+            _computing(kernel, X[rows], cache, helpers) if kernel else _copying(X, rows, cache)
+        )
+        return solve(fill_rows, RowCache(cache), diagonal[rows], signs, costs[rows], tol, max_steps)
 
-        def kernel_rows(indices: Array, out: Array) -> None:
-            if kernel:
-                kernel(X[rows[indices]], examples, norms, out)
-            else:
-                out[:] = X[rows[indices, None], rows]
-
-        return solve(kernel_rows, cache, diagonal[rows], signs, costs[rows], tol, max_steps)
-
-    return parallel_map(solve_pair, pairs, "class pairs", portable=True)
+    batches = [pairs[some] for some in chunks(len(pairs), BATCH_EXAMPLES // largest)]
+    solved = parallel_map(
+        lambda batch: list(map(solve_pair, batch)), batches, "class pairs", portable=True
+    )
+    return list(chain.from_iterable(solved))
 
 
-def _worth_sharing(X: Array, kernel: Kernel, budget: int) -> bool:
-    costly = X.shape[1] >= SHARED_MATRIX_FEATURES or kernel.name in HISTOGRAM_KERNELS
-    return costly and len(X) <= SHARED_MATRIX_ROWS and len(X) ** 2 * X.itemsize <= budget // 2
+def _computing(kernel: Kernel, examples: Array, cache: Array, threads: int) -> FillRows:
+    # With few features, BLAS multiplies a few rows by a column-major matrix a third faster.
+    layout = np.ascontiguousarray if _is_costly(examples, kernel) else np.asfortranarray
+    parts = chunks(len(examples), max(LEAST_COLUMNS, -(-len(examples) // threads)))
+    tiles = [(part, layout(examples[part]), squared_norms(examples[part])) for part in parts]
+
+    def fill_rows(variables: Array, slots: Array) -> None:
+        chosen = examples[variables]
+
+        def fill(tile: tuple[slice, Array, Array]) -> None:
+            cache[slots, tile[0]] = kernel(chosen, *tile[1:])
+
+        parallel_map(fill, tiles)
+
+    return fill_rows
+
+
+def _copying(matrix: Array, rows: Array, cache: Array) -> FillRows:
+    def fill_rows(variables: Array, slots: Array) -> None:
+        cache[slots] = matrix.take(rows[variables, None] * len(matrix) + rows)
+
+    return fill_rows
+
+
+def _is_costly(X: Array, kernel: Kernel) -> bool:
+    return X.shape[1] >= COSTLY_FEATURES or kernel.name in HISTOGRAM_KERNELS
+
+
+def _worth_a_matrix(X: Array, classes: int, kernel: Kernel, budget: int) -> bool:
+    """With costly kernel values, one symmetric matrix beats computing each pair's rows."""
+    most_rows = SHARED_MATRIX_ROWS if classes > 2 else LONE_MATRIX_ROWS
+    return _is_costly(X, kernel) and len(X) <= most_rows and len(X) ** 2 * X.itemsize <= budget // 2

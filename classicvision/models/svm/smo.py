@@ -6,23 +6,27 @@ Within it, pairs are chosen by second-order gain (Fan, Chen and Lin, 2005).
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.models.svm.row_cache import RowCache
 
 NEW_A_SIDE = 32
 WORKING_SET = 4 * NEW_A_SIDE  # a power of two
-BATCH_ROWS = 64
 SMALLEST_CACHE = 4 * WORKING_SET
 # A working set is solved until its own violation has fallen to this share.
 INNER_REDUCTION = 0.5
 # Stepping past a pair's optimum, as successive over-relaxation does, saves a third of the steps.
 OVERSHOOT = 1.45
 INNER_STEPS = 10 * WORKING_SET
+FIRM_PULL = 0.5
 HUGE = 1e300
+
+FillRows = Callable[[Array, Array], None]
 
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
 _vectorised = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=True)
@@ -44,50 +48,40 @@ class Solution(NamedTuple):
 
 
 def solve(
-    kernel_rows: Callable[[Array, Array], object],
-    cache: Array,
+    fill_rows: FillRows,
+    cache: RowCache,
     diagonal: Array,
     signs: Array,
     costs: Array,
     tol: float,
     max_steps: int,
 ) -> Solution:
-    """`kernel_rows(indices, out)` computes rows on demand; `cache` is a ring that holds them."""
+    """`fill_rows(variables, slots)` writes those variables' kernel rows to `cache.rows[slots]`."""
     size = len(signs)
     bounds = signs * costs
     dual = Dual(
         np.zeros(size), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0), diagonal
     )
-    slot_of, free_slot = np.full(size, -1), 0
     working, steps = np.empty(0, np.int64), 0
+    missing = np.arange(size) if size <= SMALLEST_CACHE else _rows_to_compute(dual, cache.slot_of)
     while True:
-        working, steps = _advance(dual, cache, slot_of, working, tol, steps, max_steps)
+        fill_rows(missing, cache.admit(missing, working, partial(_settled, dual, working)))
+        working, steps = _advance(dual, cache.rows, cache.slot_of, working, tol, steps, max_steps)
         if len(working) == 0 or steps >= max_steps:
             return Solution(dual.beta, _bias(dual), steps, len(working) == 0)
-        if len(cache) < size:
-            # Emptying room for a whole working set first means that one batch completes it.
-            free_slot = free_slot if free_slot + WORKING_SET <= len(cache) else 0
-            slot_of[(slot_of >= free_slot) & (slot_of < free_slot + WORKING_SET)] = -1
-        missing = _rows_to_compute(dual, working, slot_of)
-        slots = slice(free_slot, free_slot := free_slot + len(missing))
-        kernel_rows(missing, cache[slots])
-        slot_of[missing] = np.arange(slots.start, slots.stop)
+        missing = _rows_to_compute(dual, cache.slot_of)
 
 
-def _rows_to_compute(dual: Dual, working: Array, slot_of: Array) -> Array:
+def _settled(dual: Dual, working: Array) -> Array:
+    """Which variables are held so firmly against a bound that they are unlikely to move again."""
+    pull = dual.slopes - dual.slopes[working].mean()
+    return (np.abs(pull) > FIRM_PULL) & (dual.beta == np.where(pull > 0, dual.upper, dual.lower))
+
+
+@_compiled
+def _rows_to_compute(dual: Dual, slot_of: Array) -> Array:
     """The working set's missing rows, and the likely next ones: a few cost as much as a batch."""
-    if len(slot_of) <= SMALLEST_CACHE:
-        return np.arange(len(slot_of))
-    missing = working[slot_of[working] < 0]
-    if len(missing) >= BATCH_ROWS:
-        return missing
-    uncached = np.flatnonzero(slot_of < 0)
-    if len(uncached) <= BATCH_ROWS:
-        return uncached
-    slopes = dual.slopes[uncached] - dual.slopes[working].mean()
-    urgency = np.where(dual.upper[uncached] > dual.beta[uncached], slopes, -slopes)
-    urgency[np.searchsorted(uncached, missing)] = np.inf
-    return uncached[np.argpartition(urgency, -BATCH_ROWS)[-BATCH_ROWS:]]
+    return _distinct(_worst_violators(dual, slot_of < 0)[1].ravel(), len(slot_of))
 
 
 def _bias(dual: Dual) -> float:
@@ -118,20 +112,25 @@ def _advance(
 
 @_compiled
 def _select(dual: Dual, previous: Array, tol: float) -> Array:
-    keys, best = _worst_violators(dual)
-    working, count = np.empty(WORKING_SET, np.int64), 0
-    if keys[0].max() + keys[1].max() >= tol:
-        taken = np.zeros(len(dual.beta), np.bool_)
-        for candidates in (best[0], best[1], previous):
-            for i in candidates:
-                if i >= 0 and not taken[i] and count < WORKING_SET:
-                    working[count], taken[i] = i, True
-                    count += 1
-    return working[:count]
+    keys, best = _worst_violators(dual, np.ones(len(dual.beta), np.bool_))
+    if keys[0].max() + keys[1].max() < tol:
+        return previous[:0]
+    return _distinct(np.concatenate((best.ravel(), previous)), len(dual.beta))[:WORKING_SET]
+
+
+@_compiled
+def _distinct(variables: Array, size: int) -> Array:
+    """In the order given, and without -1."""
+    seen, kept, count = np.zeros(size, np.bool_), np.empty_like(variables), 0
+    for i in variables:
+        if i >= 0 and not seen[i]:
+            kept[count], seen[i] = i, True
+            count += 1
+    return kept[:count]
 
 
 @_vectorised
-def _worst_violators(dual: Dual) -> tuple[Array, Array]:
+def _worst_violators(dual: Dual, eligible: Array) -> tuple[Array, Array]:
     """Deal the variables into lanes, and find each lane's keenest to rise and keenest to fall.
 
     That serves as well as the true leaders do, and it vectorises. Returns their slopes, negated for
@@ -141,10 +140,10 @@ def _worst_violators(dual: Dual) -> tuple[Array, Array]:
     for start in range(0, len(dual.beta), NEW_A_SIDE):
         run = slice(start, start + NEW_A_SIDE)
         beta, slopes = dual.beta[run], dual.slopes[run]
-        lower, upper = dual.lower[run], dual.upper[run]
+        lower, upper, allowed = dual.lower[run], dual.upper[run], eligible[run]
         for k in range(len(beta)):
-            rises = (slopes[k] > keys[0, k]) & (beta[k] < upper[k])
-            falls = (-slopes[k] > keys[1, k]) & (beta[k] > lower[k])
+            rises = (slopes[k] > keys[0, k]) & (beta[k] < upper[k]) & allowed[k]
+            falls = (-slopes[k] > keys[1, k]) & (beta[k] > lower[k]) & allowed[k]
             if rises:
                 keys[0, k], best[0, k] = slopes[k], start + k
             if falls:
