@@ -17,7 +17,7 @@ from classicvision.datasets.download import pack
 from classicvision.preparation.reading import read_pictures
 from classicvision.study.params import read_params
 
-REPEATS, REPEAT_UNDER_SECONDS = 3, 40
+REPEATS, REPEAT_UNDER_SECONDS = 3, 25
 # The threads of the job before spin for a while after it ends.
 SETTLE_SECONDS = 0.3
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from classicvision.model import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load(file: str | os.PathLike[str]) -> "Model":

@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 import classicvision
 from classicvision import features, models
+from classicvision.core import storage
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; "
 
@@ -62,6 +63,32 @@ def test_training_is_seeded_and_keeps_the_best_epoch(weights):
     assert len(losses) == np.argmin(losses) + 3
     chances = np.exp(first[np.arange(40), labels[80:]]) / np.exp(first).sum(axis=1)
     assert -np.log(chances).mean() == pytest.approx(min(losses), abs=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["scratch", "vgg16"])
+def test_what_a_gpu_trained_predicts_alike_on_a_cpu(weights, architecture, tmp_path, monkeypatch):
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("there is no CUDA GPU")
+    images, labels = digit_images(600)
+    frozen = features.VGG16Features(size=64, pretrained=weights)
+    extractor = frozen if architecture == "vgg16" else features.Pixels(size=16)
+    network = models.NetworkClassifier(
+        architecture=architecture, epochs=8, shift=0.05, learning_rate=3e-4, pretrained=weights
+    )
+    torch.cuda.reset_peak_memory_stats()
+    X = extractor.fit_transform(images)
+    on_gpu = network.fit(X[:500], labels[:500]).class_scores(X[500:])
+    assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated()
+    assert np.mean(on_gpu.argmax(axis=1) == labels[500:]) > 0.8
+    np.testing.assert_array_equal(network.fit(X[:500], labels[:500]).class_scores(X[500:]), on_gpu)
+
+    storage.save(tmp_path / "model", "steps", {"extractor": extractor, "network": network})
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    extractor, network = storage.load(tmp_path / "model", "steps").values()
+    on_cpu = network.class_scores(extractor.transform(images[500:]))
+    np.testing.assert_allclose(on_cpu, on_gpu, atol=0.05)
 
 
 def test_grid_search(weights):

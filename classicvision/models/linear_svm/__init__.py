@@ -12,8 +12,8 @@ from classicvision.models.linear_svm.lbfgs import minimise
 
 # Both products of a step are done on this many values while they are in the cache.
 TILE_VALUES = 2**18
-TASK_VALUES = 2**22
-LEAST_TASKS = 8
+# A step is split into this many tasks, as far as these bounds on their size allow.
+TASKS, TASK_VALUES = 8, (3 * 2**17, 2**22)
 
 
 @estimator
@@ -37,8 +37,8 @@ class LinearSVM(Classifier):
         curvature = 1 + costs.sum() * spread(X, mean) / X.shape[1]
         scales = (np.append(np.full(X.shape[1], curvature), costs.sum()) ** -0.5).astype(X.dtype)
 
-        task_rows = min(TASK_VALUES // X.shape[1], -(-len(X) // LEAST_TASKS))
-        tasks = chunks(len(X), max(task_rows, _tile_rows(X)))
+        task_values = np.clip(X.size // TASKS, *TASK_VALUES)
+        tasks = chunks(len(X), max(256, -(-task_values // X.shape[1])))
 
         def unpack(parameters: Array) -> tuple[Array, Array]:
             scaled = parameters * scales
@@ -65,16 +65,12 @@ class LinearSVM(Classifier):
         return X @ self.coef_.T + self.intercept_
 
 
-def _tile_rows(X: Array) -> int:
-    return max(256, TILE_VALUES // X.shape[1])
-
-
 def _squared_hinge(
     X: Array, labels: Array, costs: Array, weights: Array, bias: Array
 ) -> tuple[float, Array, Array]:
     """The loss, and its gradients with respect to the weights and the bias."""
     loss, by_weights, by_bias = 0.0, np.zeros_like(weights), np.zeros_like(bias)
-    for rows in chunks(len(X), _tile_rows(X)):
+    for rows in chunks(len(X), max(256, TILE_VALUES // X.shape[1])):
         signs = 2 * (labels[rows, None] == np.arange(len(bias))).astype(X.dtype) - 1
         shortfall = np.maximum(1 - signs * (X[rows] @ weights.T + bias), 0)
         weighted = costs[rows, None] * shortfall
