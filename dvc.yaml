@@ -109,6 +109,7 @@ stages:
       - data/steps/images.npz
       - classicvision/stages/vocabulary.py
       - classicvision/encoders/sweep.py
+      - classicvision/encoders/quantiser.py
       - classicvision/encoders/bag_of_words.py
       - classicvision/encoders/base.py
       - classicvision/encoders/kmeans.py

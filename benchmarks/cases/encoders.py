@@ -23,6 +23,7 @@ from cases.inputs import Task, dataset
 from classicvision.core.linalg import block_slices, signed_sqrt, sum_by_group
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
+from classicvision.encoders.kmeans import enough_points
 from classicvision.encoders.sweep import EncoderSweep
 from classicvision.images import to_grey
 from classicvision.models import KernelRidgeClassifier, LinearSVM
@@ -61,6 +62,10 @@ def describe(task: Task) -> tuple[np.ndarray, np.ndarray, list[slice], np.ndarra
     return descriptors, positions, rows, sample
 
 
+def thinned(sample: np.ndarray, words: int) -> np.ndarray:
+    return np.ascontiguousarray(enough_points(sample, words))
+
+
 def our_sweep(task: Task) -> np.ndarray:
     sweep = EncoderSweep(encoders=[BagOfWords(descriptor=SIFT, words=words) for words in SIZES])
     X, y, test, _ = task.through(sweep)
@@ -73,7 +78,7 @@ def peer_sweep(quantiser: Quantiser, task: Task) -> np.ndarray:
     descriptors, _, rows, sample = describe(task)
 
     def histograms(words: int) -> np.ndarray:
-        nearest = quantiser(descriptors[sample], words)[1](descriptors)
+        nearest = quantiser(thinned(descriptors[sample], words), words)[1](descriptors)
         return np.sqrt(normalize([np.bincount(nearest[r], minlength=words) for r in rows], "l1"))
 
     def classify(features: np.ndarray) -> np.ndarray:
@@ -98,7 +103,7 @@ def peer_ridge(features: list[np.ndarray], task: Task) -> np.ndarray:
 
 def peer_vlad(quantiser: Quantiser, task: Task) -> np.ndarray:
     descriptors, _, rows, sample = describe(task)
-    centres, assign = quantiser(descriptors[sample], 64)
+    centres, assign = quantiser(thinned(descriptors[sample], 64), 64)
     nearest = assign(descriptors)
 
     def encode(r: slice) -> np.ndarray:

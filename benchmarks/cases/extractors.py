@@ -55,7 +55,10 @@ def opencv_grid(image: np.ndarray, step: int) -> np.ndarray:
 
 
 def extracting(method: object, peers: dict[str, Callable], images: list[np.ndarray]) -> Contest:
-    jobs = {name: partial(on_every_core, peer, images) for name, peer in peers.items()}
+    def matrix(peer: Callable) -> np.ndarray:
+        return np.stack(on_every_core(peer, images))
+
+    jobs = {name: partial(matrix, peer) for name, peer in peers.items()}
     return {"ours": partial(method.fit(images).transform, images)} | jobs, None
 
 

@@ -21,7 +21,11 @@ class BagOfWords(Encoder):
         self.centres_ = kmeans(descriptors, self.words, rng)
 
     def encode(self, batch: Batch) -> Array:
-        images, nearest = len(batch.counts), nearest_centres(batch.descriptors, self.centres_)
+        return self.histograms(batch, nearest_centres(batch.descriptors, self.centres_))
+
+    def histograms(self, batch: Batch, nearest: Array) -> Array:
+        """Encode a batch whose descriptors' `nearest` words are known."""
+        images = len(batch.counts)
         owners, levels = np.repeat(np.arange(images), batch.counts), []
         for grid, (cells, cell) in zip(self.pyramid, self._cells(batch.positions), strict=True):
             bins = (owners * cells + cell) * self.words + nearest

@@ -10,7 +10,7 @@ from classicvision.core.parallel import chunks, parallel_map
 
 # Early rounds move the centres far, and a part of the points shows the way as well as all do.
 STRIDES = (8,) * 8 + (4,) * 6 + (2,) * 3 + (1,) * 3
-LEAST_POINTS_A_CLUSTER, MOST_POINTS_A_CLUSTER = 12, 500
+LEAST_POINTS_A_CLUSTER, AMPLE_POINTS_A_CLUSTER = 12, 500
 TILE_POINTS = 512
 # The same on every machine, so that the sums are added in the same order.
 TASKS = 16
@@ -19,12 +19,12 @@ TASKS = 16
 def nearest_centres(points: Array, centres: Array) -> Array:
     nearest, half_norms = np.zeros(len(points), np.int32), squared_norms(centres) / 2
     for rows in chunks(len(points), TILE_POINTS):
-        _closest_rows(centres @ points[rows].T, half_norms, nearest[rows])
+        closest_rows(centres @ points[rows].T, half_norms, nearest[rows])
     return nearest
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
-def _closest_rows(products: Array, half_norms: Array, nearest: Array) -> None:
+def closest_rows(products: Array, half_norms: Array, nearest: Array) -> None:
     """`argmax(products − half_norms, axis=0)` in one pass, which vectorises across the points."""
     best = np.full(len(nearest), -np.inf, products.dtype)
     for centre in range(len(products)):
@@ -35,6 +35,11 @@ def _closest_rows(products: Array, half_norms: Array, nearest: Array) -> None:
                 best[k], nearest[k] = closeness, centre
 
 
+def enough_points(points: Array, count: int) -> Array:
+    """An even part of the points, if there are far more than `count` clusters need."""
+    return points[:: max(1, len(points) // (AMPLE_POINTS_A_CLUSTER * count))]
+
+
 def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
     """Return shape (count, features). A cluster that empties restarts at a random point."""
     if count > len(points):
@@ -42,7 +47,7 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
             f"Cannot make {count} clusters from {len(points)} descriptors. "
             "Ask for fewer, or use larger images or denser descriptors."
         )
-    points = points[:: max(1, len(points) // (MOST_POINTS_A_CLUSTER * count))]
+    points = enough_points(points, count)
     centres = points[rng.choice(len(points), count, replace=False)]
 
     def totals(some: Array) -> tuple[Array, Array]:

@@ -49,7 +49,8 @@ class Kernel:
             else:
                 self(A[rows], B, norms, out[rows])
 
-        parallel_map(fill, chunks(len(A), 256), "kernel")
+        # A triangle's longest rows go first, so that the threads finish together.
+        parallel_map(fill, chunks(len(A), 256)[::-1], "kernel")
         return out
 
     def diagonal(self, A: Array) -> Array:

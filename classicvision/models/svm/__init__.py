@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
     from classicvision.models.svm.smo import Solution
 
-QUERY_ROWS = 256
+# A tile of few features stays in the cache; one of many needs the rows to fill its product.
+QUERY_ROWS = (256, 1024)
 # Past this size of kernel values, or of the terms in an exponent, float32 is too coarse.
 FLOAT32_LIMIT = 100
 
@@ -159,7 +160,8 @@ class KernelSVC(Classifier):
 
             return summary(margins(len(queries), values))
 
-        return np.concatenate(parallel_map(summarise, chunks(len(X), QUERY_ROWS), "predicting"))
+        tasks = chunks(len(X), np.clip(X.shape[1] // 6, *QUERY_ROWS))
+        return np.concatenate(parallel_map(summarise, tasks, "predicting"))
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
