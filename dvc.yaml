@@ -11,8 +11,8 @@ stages:
     params:
       - params.yaml:
     deps:
-      - classicvision/stages/check.py
-      - classicvision/checking.py
+      - stages/check.py
+      - classicvision/study/checking.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -22,11 +22,11 @@ stages:
     cmd: python -m classicvision.stages.download
     deps:
       - data/checked
-      - classicvision/stages/download.py
+      - stages/download.py
       - classicvision/datasets/${dataset.name}
       - classicvision/datasets/base.py
       - classicvision/datasets/download.py
-      - classicvision/decoding.py
+      - classicvision/images/decoding.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -39,13 +39,12 @@ stages:
     deps:
       - data/checked
       - ${dataset.path}
-      - classicvision/stages/prepare.py
+      - stages/prepare.py
       - classicvision/datasets/${dataset.name}
       - classicvision/datasets/base.py
-      - classicvision/decoding.py
-      - classicvision/images.py
-      - classicvision/preparation
-      - classicvision/steps/resize.py
+      - classicvision/images/decoding.py
+      - classicvision/images/arrays.py
+      - classicvision/images/resize.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -63,11 +62,11 @@ stages:
         - data/images
         - data/split.npz
         - data/steps/images.npz
-        - classicvision/stages/extract.py
+        - stages/extract.py
         - classicvision/features/${item.method}.py
-        - classicvision/deep.py
+        - classicvision/core/deep.py
         - classicvision/features/base.py
-        - classicvision/images.py
+        - classicvision/images/arrays.py
         - classicvision/study
         - classicvision/core
       outs:
@@ -84,14 +83,14 @@ stages:
         - data/images
         - data/split.npz
         - data/steps/images.npz
-        - classicvision/stages/extract.py
+        - stages/extract.py
         - classicvision/encoders/${item.method}.py
         - classicvision/encoders/base.py
-        - classicvision/encoders/kmeans.py
+        - classicvision/numerics/kmeans.py
         - classicvision/descriptors/${item.descriptor.method}.py
         - classicvision/descriptors/base.py
         - classicvision/features/base.py
-        - classicvision/images.py
+        - classicvision/images/arrays.py
         - classicvision/study
         - classicvision/core
       outs:
@@ -107,16 +106,16 @@ stages:
       - data/images
       - data/split.npz
       - data/steps/images.npz
-      - classicvision/stages/vocabulary.py
+      - stages/vocabulary.py
       - classicvision/encoders/sweep.py
-      - classicvision/encoders/quantiser.py
+      - classicvision/numerics/quantiser.py
       - classicvision/encoders/bag_of_words.py
       - classicvision/encoders/base.py
-      - classicvision/encoders/kmeans.py
+      - classicvision/numerics/kmeans.py
       - classicvision/descriptors/${vocabulary.encoder.descriptor.method}.py
       - classicvision/descriptors/base.py
       - classicvision/features/base.py
-      - classicvision/images.py
+      - classicvision/images/arrays.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -128,7 +127,7 @@ stages:
       cmd: python -m classicvision.stages.encode ${item}
       deps:
         - data/vocabulary
-        - classicvision/stages/encode.py
+        - stages/encode.py
         - classicvision/study
         - classicvision/core
       outs:
@@ -144,9 +143,9 @@ stages:
       deps:
         - data/features/${item.features}
         - data/split.npz
-        - classicvision/stages/reduce.py
+        - stages/reduce.py
         - classicvision/reduction/${item.method}.py
-        - classicvision/kernels
+        - classicvision/numerics
         - classicvision/study
         - classicvision/core
       outs:
@@ -163,8 +162,8 @@ stages:
         - data/features/${item.features[0]}
         - data/features/${item.features[1]}
         - data/split.npz
-        - classicvision/stages/combine.py
-        - classicvision/steps/concatenation.py
+        - stages/combine.py
+        - classicvision/reduction/concatenation.py
         - classicvision/study
         - classicvision/core
       outs:
@@ -181,12 +180,12 @@ stages:
       deps:
         - data/features/${item.features}
         - data/split.npz
-        - classicvision/stages/train.py
+        - stages/train.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/deep.py
-        - classicvision/kernels
-        - classicvision/evaluation/metrics.py
+        - classicvision/core/deep.py
+        - classicvision/numerics
+        - classicvision/training/metrics.py
         - classicvision/training
         - classicvision/study
         - classicvision/core
@@ -201,12 +200,12 @@ stages:
         - data/models/${key}.npz
         - data/features/${item.features}
         - data/split.npz
-        - classicvision/stages/evaluate.py
+        - stages/evaluate.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/deep.py
-        - classicvision/kernels
-        - classicvision/evaluation/metrics.py
+        - classicvision/core/deep.py
+        - classicvision/numerics
+        - classicvision/training/metrics.py
         - classicvision/study
         - classicvision/core
       outs:
@@ -233,12 +232,12 @@ stages:
     deps:
       - data/features/bow${item.size}
       - data/split.npz
-      - classicvision/stages/train.py
+      - stages/train.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
-      - classicvision/deep.py
-      - classicvision/kernels
-      - classicvision/evaluation/metrics.py
+      - classicvision/core/deep.py
+      - classicvision/numerics
+      - classicvision/training/metrics.py
       - classicvision/training
       - classicvision/study
       - classicvision/core
@@ -254,12 +253,12 @@ stages:
       - data/models/bow${item.size}_${item.method}.npz
       - data/features/bow${item.size}
       - data/split.npz
-      - classicvision/stages/evaluate.py
+      - stages/evaluate.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
-      - classicvision/deep.py
-      - classicvision/kernels
-      - classicvision/evaluation/metrics.py
+      - classicvision/core/deep.py
+      - classicvision/numerics
+      - classicvision/training/metrics.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -285,12 +284,12 @@ stages:
       deps:
         - data/features/${item.features}
         - data/split.npz
-        - classicvision/stages/curve.py
+        - stages/curve.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/deep.py
-        - classicvision/kernels
-        - classicvision/evaluation/metrics.py
+        - classicvision/core/deep.py
+        - classicvision/numerics
+        - classicvision/training/metrics.py
         - classicvision/training
         - classicvision/study
         - classicvision/core
@@ -308,17 +307,16 @@ stages:
       - data/steps
       - data/images
       - data/split.npz
-      - classicvision/stages/illustrate.py
+      - stages/illustrate.py
       - classicvision/report/illustrations.py
       - classicvision/report/graphics.py
       - classicvision/features
       - classicvision/descriptors
       - classicvision/encoders
       - classicvision/reduction
-      - classicvision/steps
-      - classicvision/deep.py
-      - classicvision/kernels
-      - classicvision/images.py
+      - classicvision/core/deep.py
+      - classicvision/numerics
+      - classicvision/images/arrays.py
       - classicvision/study
       - classicvision/core
     outs:
@@ -340,11 +338,11 @@ stages:
       - data/pictures.json
       - data/images
       - data/split.npz
-      - classicvision/stages/report.py
+      - stages/report.py
       - classicvision/report
-      - classicvision/evaluation/metrics.py
-      - classicvision/evaluation/ranking.py
-      - classicvision/evaluation/intervals.py
+      - classicvision/training/metrics.py
+      - classicvision/study/ranking.py
+      - classicvision/training/intervals.py
       - classicvision/study
       - classicvision/core
     outs:

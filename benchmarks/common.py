@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from classicvision.datasets.base import DatasetSettings, dataset_module
 from classicvision.datasets.download import pack
-from classicvision.preparation.reading import read_pictures
+from classicvision.datasets.reading import read_pictures
 from classicvision.study.params import read_params
 
 REPEATS, REPEAT_UNDER_SECONDS = 3, 25

@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 from common import timed
 
 from classicvision.core.files import read_json
-from classicvision.core.markdown import percent, table
-from classicvision.model import Model
+from classicvision.datasets.packed_images import PackedImages
+from classicvision.export.model import Model
+from classicvision.report.markdown import percent, table
 from classicvision.study.layout import IMAGES, METRICS, PARAMS
-from classicvision.study.packed_images import PackedImages
 from classicvision.study.params import Block, all_experiments, read_params
 
 STAGES = {

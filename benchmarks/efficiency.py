@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 from common import load_images, timed
 
-from classicvision.core.markdown import table
+from classicvision.core.registry import build
 from classicvision.models import KernelRidgeClassifier
-from classicvision.registry import build
+from classicvision.report.markdown import table
 from classicvision.study.params import read_params
 
 

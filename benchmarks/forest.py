@@ -8,10 +8,10 @@ from itertools import cycle, islice
 import numpy as np
 from common import load_images, peak_memory, timed
 
+from classicvision.datasets.packing import shifted
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import BagOfWords
 from classicvision.models import SVMForest
-from classicvision.preparation.packing import shifted
 
 EXAMPLES = 12_000
 

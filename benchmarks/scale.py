@@ -20,7 +20,7 @@ from cases import on_every_core
 from cases.inputs import dataset, half_a_million
 from common import make_study, peak_memory, timed
 
-from classicvision.images import to_rgb
+from classicvision.images.arrays import to_rgb
 from classicvision.models import KernelRidgeClassifier
 
 SHIFTS = list(product((0, 1, -1), (0, 1, -1, 2)))

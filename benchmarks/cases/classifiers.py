@@ -15,7 +15,6 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from cases import Case, Contest, accuracy_on
 from cases.inputs import Task, animals_and_vehicles, dog_words, half_a_million, hog, hog66, pixels
-from classicvision.core.linalg import column_means, spread
 from classicvision.models import (
     KernelRidgeClassifier,
     KernelSVC,
@@ -23,6 +22,7 @@ from classicvision.models import (
     NearestNeighbours,
     SVMForest,
 )
+from classicvision.numerics.linalg import column_means, spread
 
 NEIGHBOURS = 21
 

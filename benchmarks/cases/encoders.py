@@ -20,13 +20,13 @@ from sklearn.svm import LinearSVC
 
 from cases import Case, Contest, accuracy_on, on_every_core, vlfeat
 from cases.inputs import Task, dataset
-from classicvision.core.linalg import block_slices, signed_sqrt, sum_by_group
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
-from classicvision.encoders.kmeans import enough_points
 from classicvision.encoders.sweep import EncoderSweep
-from classicvision.images import to_grey
+from classicvision.images.arrays import to_grey
 from classicvision.models import KernelRidgeClassifier, LinearSVM
+from classicvision.numerics.kmeans import enough_points
+from classicvision.numerics.linalg import block_slices, signed_sqrt, sum_by_group
 
 SIZES = (10, 20, 50, 100, 200, 400, 1000)
 BIN_SIZE, STEP, SAMPLES, ROUNDS, C, ALPHA = 4, 8, 100_000, 20, 10, 0.1

@@ -11,7 +11,7 @@ from cases import Case, Contest, on_every_core, vlfeat
 from cases.inputs import IMAGES
 from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
 from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, PatchFeatures, Pixels
-from classicvision.images import to_grey, to_rgb
+from classicvision.images.arrays import to_grey, to_rgb
 
 SIDE = 32
 BIN_SIZE = 4

@@ -1,1 +1,1 @@
-"""One module a data set: where it is published, and how its files become labelled samples."""
+"""Lists, labels, groups, splits and packs images. Each data set has a folder."""

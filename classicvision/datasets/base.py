@@ -9,7 +9,8 @@ from typing import Any, Literal
 from zipfile import ZipFile
 
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Array, Count, Fraction, NonNegative, Seed
+from classicvision.core.estimator import Array, Count, Fraction, Natural, NonNegative, Seed
+from classicvision.images.resize import Resize
 
 Part = Literal["train", "validation", "test"]
 Box = tuple[int, int, int, int]
@@ -23,16 +24,26 @@ class DatasetSettings:
     path: str
     size: Count | None = None
     max_side: Count = 256
+    pixel_range: Sequence[float] | Literal["image"] | None = None
+    channels: Sequence[Natural] | None = None
+    background: Literal["white", "black"] = "white"
     crop: bool = False
     classes: Sequence[str] | None = None
     validation: Fraction = 0.2
     folds: Count = 1
     test: Fraction = 0.2
     test_cutoffs: Mapping[str, NonNegative] = field(default_factory=dict)
+    fold_cutoffs: Mapping[str, Sequence[NonNegative]] = field(default_factory=dict)
+    dictionary_images: str = ""
+    group_copies: bool = True
     shifted_copies: Literal[0, 1, 2, 3, 4, 5, 6, 7, 8] = 0
     shift: Fraction = 0.06
     skip_unreadable: bool = False
     seed: Seed = 0
+
+    def resize(self) -> Resize:
+        """The step that turns this data set's files into pixels, in training and in prediction."""
+        return Resize(size=self.size, max_side=self.max_side)
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,14 @@ class Sample:
     part: Part | None = None
     group: str | None = None
     box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Account:
+    """A data set's samples, and sentences on where their labels came from and what was left out."""
+
+    samples: list[Sample]
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -65,6 +84,10 @@ class Source:
 
 def dataset_module(name: str) -> Any:
     return import_module(f"classicvision.datasets.{name}")
+
+
+def account_for(settings: DatasetSettings) -> Account:
+    return Account(list(dataset_module(settings.name).samples(settings)))
 
 
 def require(path: Path) -> Path:

@@ -1,5 +1,5 @@
 """Local descriptors, which an encoder turns into one row an image."""
 
-from classicvision.registry import lazy_exports
+import lazy_loader
 
-__getattr__ = lazy_exports("descriptors")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array, estimator
 from classicvision.descriptors.base import CELLS, GridDescriptor
-from classicvision.images import to_rgb
+from classicvision.images.arrays import to_rgb
 
 # Lightness varies far more than hue, and would otherwise drown it.
 LAB_SCALES = np.array([1 / 255, 3 / 255, 3 / 255], np.float32)

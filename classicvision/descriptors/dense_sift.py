@@ -10,7 +10,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array, NonNegative, estimator
 from classicvision.descriptors.base import CELLS, GridDescriptor
-from classicvision.images import to_grey
+from classicvision.images.arrays import to_grey
 
 ORIENTATIONS = 8
 LENGTH = CELLS * CELLS * ORIENTATIONS

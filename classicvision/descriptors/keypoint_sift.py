@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from classicvision.core.estimator import Array, NonNegative, estimator
-from classicvision.core.linalg import unit_rows
 from classicvision.descriptors.base import Descriptor
-from classicvision.images import to_grey
+from classicvision.images.arrays import to_grey
+from classicvision.numerics.linalg import unit_rows
 
 
 @estimator

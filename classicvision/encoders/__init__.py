@@ -1,5 +1,5 @@
 """Encoders: extractors that summarise an image's local descriptors."""
 
-from classicvision.registry import lazy_exports
+import lazy_loader
 
-__getattr__ = lazy_exports("encoders")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.encoders.base import Batch, Encoder
-from classicvision.encoders.kmeans import kmeans, nearest_centres
+from classicvision.numerics.kmeans import kmeans, nearest_centres
 
 
 @estimator

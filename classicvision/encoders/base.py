@@ -8,11 +8,11 @@ from annotated_types import MinLen
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
-from classicvision.core.linalg import block_slices
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
-from classicvision.images import Images
+from classicvision.images.arrays import Images
+from classicvision.numerics.linalg import block_slices
 
 SAMPLED_IMAGES = 4000
 BATCH_DESCRIPTORS = 4096

@@ -4,10 +4,16 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, NonNegative, estimator
-from classicvision.core.linalg import column_means, principal_axes, signed_sqrt, softmax, unit_rows
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.encoders.base import Encoder
-from classicvision.encoders.kmeans import kmeans
+from classicvision.numerics.kmeans import kmeans
+from classicvision.numerics.linalg import (
+    column_means,
+    principal_axes,
+    signed_sqrt,
+    softmax,
+    unit_rows,
+)
 
 EM_ROUNDS = 20
 # Descriptors are scaled to a mean variance of one, and no Gaussian gets narrower than this.

@@ -8,9 +8,9 @@ from classicvision.core.estimator import Array, estimator
 from classicvision.core.parallel import progress
 from classicvision.encoders.bag_of_words import BagOfWords
 from classicvision.encoders.base import Batch
-from classicvision.encoders.quantiser import Quantiser
 from classicvision.features.base import Extractor
-from classicvision.images import Images
+from classicvision.images.arrays import Images
+from classicvision.numerics.quantiser import Quantiser
 
 
 @estimator

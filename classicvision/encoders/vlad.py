@@ -3,9 +3,9 @@
 import numpy as np
 
 from classicvision.core.estimator import Array, Count, estimator
-from classicvision.core.linalg import signed_sqrt, sum_by_group, unit_rows
 from classicvision.encoders.base import Encoder
-from classicvision.encoders.kmeans import kmeans, nearest_centres
+from classicvision.numerics.kmeans import kmeans, nearest_centres
+from classicvision.numerics.linalg import signed_sqrt, sum_by_group, unit_rows
 
 
 @estimator

@@ -8,9 +8,8 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Transformer, estimator
-from classicvision.core.linalg import interleave
 from classicvision.core.parallel import chunks, parallel_stream, worker_count
-from classicvision.images import (
+from classicvision.images.arrays import (
     CentralParts,
     Images,
     central_part,
@@ -18,6 +17,7 @@ from classicvision.images import (
     resize,
     with_channels,
 )
+from classicvision.numerics.linalg import interleave
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags

@@ -8,7 +8,7 @@ from annotated_types import Le
 
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.features.base import Extractor
-from classicvision.images import grid_cells, to_rgb
+from classicvision.images.arrays import grid_cells, to_rgb
 
 CONVERSIONS = {"hsv": cv2.COLOR_RGB2HSV_FULL, "lab": cv2.COLOR_RGB2Lab}
 

@@ -8,7 +8,7 @@ import numpy as np
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, NonNegative, Positive, estimator
 from classicvision.features.base import FixedSizeExtractor
-from classicvision.images import Images
+from classicvision.images.arrays import Images
 
 # Grey levels for a jump as large as the mean response.
 EDGE_GAIN = 40

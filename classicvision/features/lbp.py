@@ -9,7 +9,7 @@ from annotated_types import MinLen
 
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.features.base import Extractor
-from classicvision.images import grid_cells, to_grey
+from classicvision.images.arrays import grid_cells, to_grey
 
 NEIGHBOURS = 8
 PATTERNS = NEIGHBOURS * (NEIGHBOURS - 1) + 3

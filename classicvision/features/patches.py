@@ -16,16 +16,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
-from classicvision.core.linalg import (
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.features.base import FixedSizeExtractor
+from classicvision.images.arrays import Images, sample_images
+from classicvision.numerics.linalg import (
     interleave,
     principal_axes,
     sum_by_group,
     unit_rows,
     whitening_scales,
 )
-from classicvision.core.parallel import chunks, parallel_map
-from classicvision.features.base import FixedSizeExtractor
-from classicvision.images import Images, sample_images
 
 PerLayer = Annotated[Sequence[Count], MinLen(1)]
 

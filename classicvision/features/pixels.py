@@ -5,7 +5,7 @@ import numpy as np
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.features.base import FixedSizeExtractor
-from classicvision.images import Images
+from classicvision.images.arrays import Images
 
 
 @estimator

@@ -7,9 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from annotated_types import Ge, MultipleOf
 
-from classicvision.core.estimator import Array, estimator
-from classicvision.core.parallel import chunks
-from classicvision.deep import (
+from classicvision.core.deep import (
     FROZEN,
     VGG16_HUB_NAME,
     device,
@@ -18,8 +16,10 @@ from classicvision.deep import (
     vgg16,
     with_state,
 )
+from classicvision.core.estimator import Array, estimator
+from classicvision.core.parallel import chunks
 from classicvision.features.base import FixedSizeExtractor
-from classicvision.images import Images
+from classicvision.images.arrays import Images
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)

@@ -1,5 +1,5 @@
 """Reducers: a feature matrix in, another out."""
 
-from classicvision.registry import lazy_exports
+import lazy_loader
 
-__getattr__ = lazy_exports("reduction")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

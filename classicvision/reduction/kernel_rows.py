@@ -14,7 +14,7 @@ from classicvision.core.estimator import (
     Transformer,
     estimator,
 )
-from classicvision.kernels import Kernel, KernelName, check_domain, scaled_gamma
+from classicvision.numerics.kernels import Kernel, KernelName, check_domain, scaled_gamma
 
 
 @estimator

@@ -14,7 +14,13 @@ from classicvision.core.estimator import (
     Transformer,
     estimator,
 )
-from classicvision.core.linalg import column_means, covariance, fix_signs, principal_axes, project
+from classicvision.numerics.linalg import (
+    column_means,
+    covariance,
+    fix_signs,
+    principal_axes,
+    project,
+)
 
 
 @estimator

@@ -15,7 +15,7 @@ from classicvision.core.estimator import (
     Transformer,
     estimator,
 )
-from classicvision.core.linalg import (
+from classicvision.numerics.linalg import (
     column_means,
     interleave,
     principal_axes,

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.datasets.packed_images import PackedImages
+from classicvision.datasets.split import Split
 from classicvision.encoders.bag_of_words import BagOfWords
 from classicvision.features.hog import HOG, laplacian_edges
-from classicvision.images import central_part, check_image, resize, to_grey
+from classicvision.images.arrays import central_part, check_image, resize, to_grey
 from classicvision.reduction.lda import FisherLDA
 from classicvision.report.graphics import mosaic, scatter_chart, stretch
 from classicvision.study.chain import Steps, load_steps, run_steps
-from classicvision.study.packed_images import PackedImages
-from classicvision.study.split import Split
 from classicvision.study.steps import digest, step_path
 
 EXAMPLES = 6

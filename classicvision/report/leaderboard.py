@@ -3,11 +3,11 @@
 from typing import Any
 
 from classicvision.core.files import read_json
-from classicvision.core.markdown import code, percent, table
-from classicvision.evaluation.intervals import wilson
-from classicvision.evaluation.ranking import selection_metric
+from classicvision.report.markdown import code, percent, table
 from classicvision.study.layout import DETAILS
 from classicvision.study.params import Block, sweep_features
+from classicvision.study.ranking import selection_metric
+from classicvision.training.intervals import wilson
 
 Row = dict[str, Any]
 

@@ -7,15 +7,15 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from classicvision.core.files import read_json
-from classicvision.core.markdown import percent
 from classicvision.core.spreadsheet import read_csv
-from classicvision.evaluation.ranking import selection_metric
+from classicvision.datasets.packed_images import PackedImages
+from classicvision.datasets.split import Split
 from classicvision.report.graphics import Series, line_chart, picture
 from classicvision.report.leaderboard import Row
+from classicvision.report.markdown import percent
 from classicvision.study.layout import CURVES, DETAILS, PICTURES, PREDICTIONS
-from classicvision.study.packed_images import PackedImages
 from classicvision.study.params import Block, all_experiments
-from classicvision.study.split import Split
+from classicvision.study.ranking import selection_metric
 
 MISTAKES = 12
 CONFUSED_PAIRS = 8

@@ -1,1 +1,5 @@
-"""One script for each stage of `dvc.yaml`: read parameters, call the library, write outputs."""
+"""Lets `python -m classicvision.stages.X` find the scripts in the top-level `stages/` folder."""
+
+from classicvision.study.layout import BUNDLE
+
+__path__ = [str(BUNDLE / "stages")]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from classicvision.core import storage
 from classicvision.core.errors import InputError
+from classicvision.export import storage
 from classicvision.study.steps import digest, step_path
 
 Steps = dict[str, dict[str, Any]]

@@ -6,8 +6,8 @@ import numpy as np
 
 from classicvision.core.estimator import Array, Transformer
 from classicvision.core.parallel import chunks, progress
+from classicvision.datasets.split import Split
 from classicvision.study.feature_sets import FeatureSet, write_feature_set
-from classicvision.study.split import Split
 from classicvision.study.steps import save_step
 
 CHUNK_ROWS = 1024

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the pipeline's files inside the package; a checkout has them beside it.
+BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
+
 PARAMS = Path("params.yaml")
 VERSION = Path("classicvision-version.txt")
 CHECKED = Path("data/checked")

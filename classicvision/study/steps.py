@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from classicvision.core import storage
 from classicvision.core.estimator import Transformer
+from classicvision.export import storage
 from classicvision.study.layout import IMAGE_STEP, STEPS
 
 

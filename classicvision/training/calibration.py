@@ -3,7 +3,7 @@
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.linalg import softmax
+from classicvision.numerics.linalg import softmax
 
 BISECTIONS = 30
 

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from classicvision.core.estimator import takes_list
-from classicvision.registry import method_class
+from classicvision.core.registry import method_class
 from classicvision.study.params import Block
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
-from classicvision.evaluation.metrics import accuracies, confusion_matrix, merit
+from classicvision.core.registry import build
+from classicvision.datasets.split import Split
 from classicvision.models.base import Classifier
-from classicvision.registry import build
 from classicvision.study.feature_sets import FeatureSet
 from classicvision.study.params import Block
-from classicvision.study.split import Split
 from classicvision.training.calibration import fit_sharpness, log_loss
 from classicvision.training.candidates import candidates
+from classicvision.training.metrics import accuracies, confusion_matrix, merit
 
 PER_BLOCK_SETTINGS = ("weights", "gamma_factors")
 

@@ -10,10 +10,10 @@ from helpers import class_folders, noise, save_image
 from classicvision.core.errors import InputError
 from classicvision.datasets import folder
 from classicvision.datasets.base import DatasetSettings
-from classicvision.preparation.packing import arrange, shifted
-from classicvision.preparation.reading import read_pictures
-from classicvision.preparation.splitting import cutoffs_for_test, split_pictures
-from classicvision.preparation.summary import describe
+from classicvision.datasets.packing import arrange, shifted
+from classicvision.datasets.reading import read_pictures
+from classicvision.datasets.splitting import cutoffs_for_test, split_pictures
+from classicvision.datasets.summary import describe
 
 
 class Prepared:

@@ -1,8 +1,8 @@
 import pytest
 from helpers import ROOT, small_params
 
-from classicvision.checking import check_params
 from classicvision.core.errors import InputError
+from classicvision.study.checking import check_params
 from classicvision.study.params import parse_params, read_params
 from classicvision.training.candidates import candidates
 

@@ -10,8 +10,8 @@ import pytest
 from classicvision.core.errors import InputError
 from classicvision.datasets import cifar10, dogs, download, scenes, signs
 from classicvision.datasets.base import DatasetSettings
-from classicvision.preparation.reading import read_pictures
-from classicvision.preparation.splitting import split_pictures
+from classicvision.datasets.reading import read_pictures
+from classicvision.datasets.splitting import split_pictures
 
 DOG_ARCHIVES = [["Images"], ["Annotation"], ["train_list.mat", "test_list.mat"]]
 

@@ -4,11 +4,11 @@ from helpers import blobs, digit_images
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
-from classicvision.core.linalg import softmax
-from classicvision.evaluation.metrics import accuracies, confusion_matrix, per_class_scores
 from classicvision.models import LinearSVM, MajorityClassifier, NearestNeighbours, SVMForest
 from classicvision.models.forest.splits import fit_split
+from classicvision.numerics.linalg import softmax
 from classicvision.training.calibration import fit_sharpness
+from classicvision.training.metrics import accuracies, confusion_matrix, per_class_scores
 
 
 @pytest.mark.parametrize("p", [1, 2, 3.5])

@@ -9,9 +9,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from classicvision import descriptors, encoders, features, models, reduction, steps
-from classicvision.core import storage
-from classicvision.registry import METHODS
+from classicvision import descriptors, encoders, features, models, reduction
+from classicvision.core.registry import METHODS
+from classicvision.export import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
 
@@ -33,7 +33,7 @@ REDUCERS = [
     reduction.PCA(),
     reduction.FisherLDA(),
     reduction.KernelRows(kernel="rbf"),
-    steps.Concatenation(),
+    reduction.Concatenation(),
 ]
 CLASSIFIERS = [
     models.MajorityClassifier(),
@@ -73,7 +73,7 @@ def digits():
 def test_every_method_is_listed_here():
     listed = {name(estimator) for estimator in EXTRACTORS + REDUCERS + CLASSIFIERS}
     families = ("features", "encoders", "reduction", "models")
-    registered = {cls for family in families for cls in METHODS[family].values()}
+    registered = {row.partition(":")[2] for family in families for row in METHODS[family].values()}
     assert registered - listed == {"VGG16Features", "NetworkClassifier"}  # in test_networks
 
 

@@ -9,9 +9,9 @@ from sklearn.mixture import GaussianMixture
 
 from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
-from classicvision.encoders.kmeans import kmeans, nearest_centres
-from classicvision.encoders.quantiser import Quantiser
 from classicvision.encoders.sweep import EncoderSweep
+from classicvision.numerics.kmeans import kmeans, nearest_centres
+from classicvision.numerics.quantiser import Quantiser
 
 IMAGES = [cv2.GaussianBlur(noise(seed, (40, 50)), (0, 0), 1.5) for seed in range(8)]
 

@@ -4,7 +4,7 @@ from helpers import blobs
 from sklearn.metrics.pairwise import rbf_kernel
 
 from classicvision.models import KernelRidgeClassifier
-from classicvision.models.kernel_ridge import cholesky
+from classicvision.numerics import cholesky
 
 MIRROR = np.resize([1, -1], 6)
 

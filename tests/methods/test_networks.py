@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 import classicvision
 from classicvision import features, models
-from classicvision.core import storage
+from classicvision.export import storage
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; "
 
@@ -19,7 +19,7 @@ def weights(tmp_path_factory):
     torch = pytest.importorskip("torch")
     from safetensors.torch import save_file
 
-    from classicvision.deep import vgg16
+    from classicvision.core.deep import vgg16
 
     torch.manual_seed(0)
     state = {

@@ -4,8 +4,7 @@ from helpers import blobs
 from sklearn import decomposition
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from classicvision.reduction import PCA, FisherLDA, KernelRows
-from classicvision.steps import Concatenation
+from classicvision.reduction import PCA, Concatenation, FisherLDA, KernelRows
 
 
 def assert_same_axes(ours, theirs):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from classicvision.evaluation.intervals import wilson
-from classicvision.evaluation.significance import counted_difference, paired_difference, verdicts
+from classicvision.report.significance import counted_difference, paired_difference, verdicts
+from classicvision.training.intervals import wilson
 
 
 def answers(rng, accuracy_after=0.7, shared=0.6, images=1000):

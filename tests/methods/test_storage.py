@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from helpers import blobs
 
-from classicvision.core import storage
 from classicvision.core.errors import InputError
+from classicvision.export import storage
 from classicvision.models import LinearSVM
 
 

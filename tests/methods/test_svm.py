@@ -5,10 +5,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import chi2_kernel, pairwise_kernels
 from sklearn.svm import SVC
 
-from classicvision.kernels import Kernel
 from classicvision.models import KernelSVC
 from classicvision.models.svm import pairs, row_cache
 from classicvision.models.svm.row_cache import RowCache
+from classicvision.numerics.kernels import Kernel
 
 
 def intersection(A, B):

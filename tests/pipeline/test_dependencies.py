@@ -10,7 +10,7 @@ from dvc.repo import Repo
 from helpers import ROOT, small_params
 from ruamel.yaml import YAML
 
-from classicvision.registry import METHODS
+from classicvision.core.registry import METHODS
 
 DATASETS = ["cifar10", "digits", "scenes", "dogs", "signs", "folder"]
 

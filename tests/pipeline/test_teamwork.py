@@ -18,7 +18,7 @@ from helpers import (
 )
 from moto.server import ThreadedMotoServer
 
-from classicvision.core.markdown import code
+from classicvision.report.markdown import code
 
 PARAMS = small_params(
     features={"hog": {"method": "hog", "cell": 4}, "pixels": {"method": "pixels"}},

@@ -13,9 +13,9 @@ import pytest
 from helpers import digit_images, metrics, run
 
 import classicvision
-from classicvision.checking import check_params
 from classicvision.core.spreadsheet import read_csv
-from classicvision.model import Model
+from classicvision.export.model import Model
+from classicvision.study.checking import check_params
 from classicvision.study.params import read_params
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from classicvision.core.estimator import Array, Count, Positive, Seed, estimator
-from classicvision.core.linalg import column_means, row_chunks, spread
 from classicvision.core.memory import require_memory
 from classicvision.core.parallel import parallel_map
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.models.forest.splits import fit_split, goes_right
+from classicvision.numerics.linalg import column_means, row_chunks, spread
 
 Tree = dict[str, Array]
 Split = tuple[Array, float, Array]

@@ -9,15 +9,21 @@ from numpy.typing import ArrayLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Positive, estimator
-from classicvision.core.linalg import block_slices, check_blocks, column_means, row_chunks, spread
 from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import chunks, progress
-from classicvision.kernels import Kernel
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.kernel_ridge.kernel_sum import KernelSum
+from classicvision.numerics.kernels import Kernel
+from classicvision.numerics.linalg import (
+    block_slices,
+    check_blocks,
+    column_means,
+    row_chunks,
+    spread,
+)
 
 if TYPE_CHECKING:
-    from classicvision.models.kernel_ridge.cholesky import Cholesky
+    from classicvision.numerics.cholesky import Cholesky
 
 # Larger groups converge in fewer epochs, but factorising them costs more than it saves.
 LARGEST_GROUP = 8192
@@ -112,7 +118,7 @@ class KernelRidgeClassifier(Classifier):
         return KernelSum(Kernel(self.kernel, self.gamma), self.widths_, shares, self.mirror)
 
     def _largest_system(self) -> int:
-        from classicvision.models.kernel_ridge.cholesky import largest_system
+        from classicvision.numerics.cholesky import largest_system
 
         return largest_system(budget_bytes(self.memory_gb))
 
@@ -120,7 +126,7 @@ class KernelRidgeClassifier(Classifier):
         return min(self._largest_system(), LARGEST_GROUP)
 
     def _factorise(self, examples: Array, ridge: Array, cut: int = 0) -> "Cholesky":
-        from classicvision.models.kernel_ridge.cholesky import Cholesky
+        from classicvision.numerics.cholesky import Cholesky
 
         kernel = self._kernel()
 

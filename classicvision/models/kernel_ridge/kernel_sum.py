@@ -8,9 +8,9 @@ from operator import iadd
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.linalg import block_slices, squared_norms
 from classicvision.core.parallel import chunks, parallel_map
-from classicvision.kernels import Kernel
+from classicvision.numerics.kernels import Kernel
+from classicvision.numerics.linalg import block_slices, squared_norms
 
 TILE_COLUMNS = 1024
 

@@ -7,11 +7,11 @@ from annotated_types import Ge
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
-from classicvision.core.linalg import column_means, squared_norms
 from classicvision.core.memory import require_memory
 from classicvision.core.parallel import chunks, parallel_map, worker_count
-from classicvision.kernels import Kernel
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
+from classicvision.numerics.kernels import Kernel
+from classicvision.numerics.linalg import column_means, squared_norms
 
 TILE_QUERIES, TILE_EXAMPLES = 1024, 512
 

@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 from classicvision.core.estimator import Array, Count, Positive, estimator
-from classicvision.core.linalg import column_means, spread
 from classicvision.core.parallel import chunks, parallel_map, single_blas
 from classicvision.models.base import Classifier, ClassWeight
-from classicvision.models.linear_svm.lbfgs import minimise
+from classicvision.numerics.lbfgs import minimise
+from classicvision.numerics.linalg import column_means, spread
 
 # Both products of a step are done on this many values while they are in the cache.
 TILE_VALUES = 2**18

@@ -7,6 +7,14 @@ import numpy as np
 from annotated_types import Ge
 from numpy.typing import ArrayLike
 
+from classicvision.core.deep import (
+    TRAINED,
+    VGG16_HUB_NAME,
+    device,
+    imagenet_weights,
+    torch,
+    with_state,
+)
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import (
     Array,
@@ -18,7 +26,6 @@ from classicvision.core.estimator import (
     estimator,
 )
 from classicvision.core.parallel import chunks, progress
-from classicvision.deep import TRAINED, VGG16_HUB_NAME, device, imagenet_weights, torch, with_state
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.network.architectures import scratch, vgg16_top
 from classicvision.models.network.augmentation import augmented

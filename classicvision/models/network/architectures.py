@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from classicvision.deep import TRAINED, torch, vgg16
+from classicvision.core.deep import TRAINED, torch, vgg16
 
 nn = torch.nn
 HEAD_WIDTHS = (512, 256, 128)

@@ -2,7 +2,7 @@
 
 from math import radians
 
-from classicvision.deep import torch
+from classicvision.core.deep import torch
 
 
 def augmented(batch: torch.Tensor, shift: float, rotation: float, mirror: bool) -> torch.Tensor:

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Natural, Positive, Seed, estimator
-from classicvision.core.linalg import column_means, squared_distances, squared_norms
 from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import chunks, parallel_map
-from classicvision.kernels import Kernel, KernelName, check_domain, scaled_gamma
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.svm.margins import Margins, votes, worst_margins
+from classicvision.numerics.kernels import Kernel, KernelName, check_domain, scaled_gamma
+from classicvision.numerics.linalg import column_means, squared_distances, squared_norms
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags

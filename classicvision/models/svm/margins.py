@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.linalg import block_slices
+from classicvision.numerics.linalg import block_slices
 
 TILE_VECTORS = 1024
 

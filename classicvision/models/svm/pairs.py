@@ -6,11 +6,11 @@ from itertools import chain, combinations
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.linalg import squared_norms
 from classicvision.core.parallel import chunks, parallel_map, worker_count
-from classicvision.kernels import HISTOGRAM_KERNELS, Kernel
 from classicvision.models.svm.row_cache import RowCache
 from classicvision.models.svm.smo import SMALLEST_CACHE, FillRows, Solution, solve
+from classicvision.numerics.kernels import HISTOGRAM_KERNELS, Kernel
+from classicvision.numerics.linalg import squared_norms
 
 COSTLY_FEATURES = 128
 SHARED_MATRIX_ROWS, LONE_MATRIX_ROWS = 16_384, 4096

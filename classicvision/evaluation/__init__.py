@@ -1,1 +1,0 @@
-"""Scoring on test, ranking, and telling a gain from noise."""

@@ -1,0 +1,6 @@
+from .colour_histogram import ColourHistogram as ColourHistogram
+from .hog import HOG as HOG
+from .lbp import LocalBinaryPatterns as LocalBinaryPatterns
+from .patches import PatchFeatures as PatchFeatures
+from .pixels import Pixels as Pixels
+from .vgg16 import VGG16Features as VGG16Features

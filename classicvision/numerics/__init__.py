@@ -1,0 +1,1 @@
+"""Products, kernels, solvers and k-means, which several methods share."""

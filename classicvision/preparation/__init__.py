@@ -1,1 +1,0 @@
-"""From labelled samples to packed images and a fixed split."""
