@@ -9,7 +9,8 @@ from classicvision.core.errors import InputError, listing
 from classicvision.core.parallel import chunks, parallel_map, progress
 from classicvision.core.spreadsheet import write_rows
 from classicvision.export.model import BATCH_IMAGES, Model
-from classicvision.images.decoding import decode, image_files
+from classicvision.images.decoding import decode
+from classicvision.images.listing import image_files
 
 
 def print_predictions(model: Model, paths: list[Path], top: int, skip_unreadable: bool) -> None:

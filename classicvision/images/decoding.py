@@ -1,6 +1,5 @@
 """The one function that turns an image file into pixels, for training and for prediction."""
 
-import os
 import struct
 from pathlib import Path
 from typing import IO
@@ -15,11 +14,6 @@ MAX_PIXELS = 200_000_000
 BACKGROUND = "white"
 # Pillow can open others, some of them by starting another program.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF", "TIFF", "AVIF")
-# Formats that we cannot read are listed too, so that such files are reported and not passed over.
-SUFFIXES = {
-    *".jpg .jpeg .jpe .jfif .png .bmp .ppm .pgm .pbm .pnm .webp .gif .tif .tiff .avif".split(),
-    *".heic .heif .jxl .jp2".split(),
-}
 
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -65,22 +59,3 @@ def _pixels(image: Image.Image) -> Array:
         background = Image.new("RGBA", image.size, BACKGROUND)
         image = Image.alpha_composite(background, image.convert("RGBA"))
     return np.asarray(image.convert(mode))
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file or folder is one that operating systems and editors leave behind."""
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
-
-
-def image_files(folder: Path) -> list[Path]:
-    """Every image below `folder`, in an order that is the same on every system."""
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not is_clutter(name)]
-        paths = (Path(parent, name) for name in names if not is_clutter(name))
-        found += [path for path in paths if path.suffix.lower() in SUFFIXES]
-    return sorted(found, key=lambda path: path.parts)

@@ -15,7 +15,8 @@ from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import cutoffs_for_test, split_pictures
 from classicvision.datasets.summary import describe
 from classicvision.descriptors.dense_sift import DenseSIFT
-from classicvision.images.decoding import image_files, stored_shape
+from classicvision.images.decoding import stored_shape
+from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
 
 INSPECTED_IMAGES = 200

@@ -8,7 +8,8 @@ from helpers import noise, save_image
 from PIL import Image
 
 from classicvision.core.errors import InputError
-from classicvision.images.decoding import decode, image_files
+from classicvision.images.decoding import decode
+from classicvision.images.listing import image_files
 
 RED_OVER_BLUE = np.repeat([[(255, 0, 0)] * 16, [(0, 0, 255)] * 16], 16, axis=0).astype(np.uint8)
 

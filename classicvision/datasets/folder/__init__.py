@@ -8,7 +8,7 @@ from pathlib import Path
 from classicvision.core.errors import InputError, listing
 from classicvision.datasets.base import DatasetSettings, Part, Sample
 from classicvision.datasets.folder.label_table import PART_NAMES, find_tables, read_tables
-from classicvision.images.decoding import image_files
+from classicvision.images.listing import image_files
 
 Labelled = dict[Path, tuple[str, Part | None]]
 

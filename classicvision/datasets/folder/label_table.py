@@ -11,7 +11,7 @@ from pathlib import Path
 
 from classicvision.core.errors import InputError, listing
 from classicvision.datasets.base import Part
-from classicvision.images.decoding import is_clutter
+from classicvision.images.listing import is_clutter
 
 PART_NAMES: dict[str, Part] = {
     **dict.fromkeys(("train", "training"), "train"),

@@ -19,7 +19,7 @@ from classicvision.datasets.base import (
     Source,
     member_reader,
 )
-from classicvision.images.decoding import image_files
+from classicvision.images.listing import image_files
 
 CLASSES = (
     "bedroom coast forest highway industrial insidecity kitchen livingroom mountain office "
