@@ -22,7 +22,7 @@ from classicvision.models import (
     NearestNeighbours,
     SVMForest,
 )
-from classicvision.numerics.linalg import column_means, spread
+from classicvision.numerics.linalg import column_means, total_variance
 
 NEIGHBOURS = 21
 
@@ -42,7 +42,7 @@ class FaissNeighbours:
 class OneHotRidge:
     def fit(self, X: np.ndarray, y: np.ndarray) -> "OneHotRidge":
         targets = np.eye(y.max() + 1, dtype=X.dtype)[y]
-        gamma = 0.5 / spread(X, column_means(X))
+        gamma = 0.5 / total_variance(X, column_means(X))
         self.model = KernelRidge(alpha=0.01, kernel="rbf", gamma=gamma).fit(X, targets)
         return self
 

@@ -29,10 +29,10 @@ def worker_count() -> int:
     return os.cpu_count() or 1
 
 
-def chunks(length: int, size: int) -> list[slice]:
-    """Cut `range(length)` into slices of at most `size` items."""
+def chunks(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut `range(start, stop)` into slices of at most `size` items."""
     size = max(1, size)
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 def progress(items: Iterable[Item], label: str | None, total: int | None = None) -> Iterable[Item]:

@@ -5,10 +5,10 @@ descriptors are read off the result, and the Gaussian window weighs whole cells.
 """
 
 import cv2
-import numba
 import numpy as np
 
 from classicvision.core.estimator import Array, NonNegative, estimator
+from classicvision.core.jit import vectorised
 from classicvision.descriptors.base import CELLS, GridDescriptor
 from classicvision.images.arrays import to_grey
 
@@ -19,8 +19,6 @@ CLIP = np.float32(0.2)
 FLAT = 1e-2
 _GAUSSIAN = np.exp(-((np.arange(CELLS) - (CELLS - 1) / 2) ** 2) / 8)
 CELL_WEIGHTS = np.outer(_GAUSSIAN, _GAUSSIAN).astype(np.float32)
-
-_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @estimator
@@ -42,7 +40,7 @@ class DenseSIFT(GridDescriptor):
         return _describe(image, size, ys, xs, self.root, descriptors, positions)
 
 
-@_compiled
+@vectorised
 def _describe(
     image: Array, size: int, ys: Array, xs: Array, root: bool, descriptors: Array, positions: Array
 ) -> int:
@@ -66,7 +64,7 @@ def _describe(
     return count
 
 
-@_compiled
+@vectorised
 def _cell_centres(starts: Array, size: int, side: int) -> tuple[Array, Array]:
     """The coordinates at which some cell has its centre, and each one's index among them."""
     needed = np.zeros(side, np.int64)
@@ -76,7 +74,7 @@ def _cell_centres(starts: Array, size: int, side: int) -> tuple[Array, Array]:
     return np.nonzero(needed)[0], np.cumsum(needed) - 1
 
 
-@_compiled
+@vectorised
 def _orientation_planes(image: Array) -> Array:
     """Return shape (height, width × 8): each gradient's length, shared by two orientations."""
     height, width = image.shape
@@ -100,7 +98,7 @@ def _orientation_planes(image: Array) -> Array:
     return planes
 
 
-@_compiled
+@vectorised
 def _eighths(dx: np.float32, dy: np.float32) -> np.float32:
     """The angle in eighths of a turn, within 0.002. Unlike arctan2, this vectorises."""
     one, run, rise = np.float32(1), abs(dx), abs(dy)
@@ -111,7 +109,7 @@ def _eighths(dx: np.float32, dy: np.float32) -> np.float32:
     return np.float32(8) - angle if dy < 0 else angle
 
 
-@_compiled
+@vectorised
 def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
     """Apply the triangular filter only where a cell needs it, repeating the border pixels."""
     height, width = len(planes), planes.shape[1] // ORIENTATIONS
@@ -133,7 +131,7 @@ def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
     return cells
 
 
-@_compiled
+@vectorised
 def _normalise(descriptor: Array, root: bool) -> bool:
     """Scale to unit length, clip, and scale again. Return False for a flat window."""
     squares = np.float32(0)

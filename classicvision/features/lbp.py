@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import numba
 import numpy as np
 from annotated_types import MinLen
 
 from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.jit import compiled
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import grid_cells, to_grey
 
@@ -39,7 +39,7 @@ class LocalBinaryPatterns(Extractor):
         return np.ravel(counts) / (image.size * len(self.radii))
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled
 def pattern_codes(image: Array, radius: int) -> Array:
     """Each pixel's pattern, as scikit-image's `nri_uniform` gives it, down to its rounding."""
     height, width = image.shape
@@ -59,7 +59,7 @@ def pattern_codes(image: Array, radius: int) -> Array:
     return _pattern_numbers()[codes.ravel()].reshape(height, width)
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled
 def _pattern_numbers() -> Array:
     """Every ring of bits with one run of ones has its own number; the others share the last."""
     numbers = np.full(2**NEIGHBOURS, PATTERNS - 1, np.uint8)

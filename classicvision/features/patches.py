@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Annotated, Literal
 
-import numba
 import numpy as np
 from annotated_types import MinLen
 from numpy.lib.stride_tricks import sliding_window_view
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
+from classicvision.core.jit import vectorised
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images, sample_images
@@ -196,7 +196,7 @@ def _triangles(length: int, cells: int) -> Array:
     return (weights / weights.sum(axis=0)).astype(np.float32)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@vectorised
 def _normalised_patches(maps: Array, size: int, centre: bool, floor: float, out: Array) -> None:
     """Write every patch of `maps` as a row of `out`, divided by its contrast."""
     count, height, width, channels = maps.shape
@@ -220,7 +220,7 @@ def _normalised_patches(maps: Array, size: int, centre: bool, floor: float, out:
                 row += 1
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@vectorised
 def _rectify_and_pool(responses: Array, down: Array, across: Array, out: Array) -> None:
     """Pool max(±response − threshold, 0), take roots, then add and subtract mirror twins."""
     grid, atoms, zero = out.shape[1], responses.shape[1], np.float32(0)

@@ -27,7 +27,7 @@ class Cholesky:
 
     def __init__(self, panel: Callable[[slice], Array], size: int, cut: int = 0) -> None:
         height = PANEL_ROWS if size > HALF_PANELS_UP_TO else PANEL_ROWS // 2
-        later = [slice(cut + rows.start, cut + rows.stop) for rows in chunks(size - cut, height)]
+        later = chunks(size, height, start=cut)
         self.panels: list[tuple[slice, Array]] = []
         for rows in progress(chunks(cut, height) + later, "Cholesky"):
             self.panels.append((rows, self._factorise(panel(rows), rows)))

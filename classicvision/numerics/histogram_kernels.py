@@ -1,14 +1,14 @@
 """The inner loop of the χ² and intersection kernels, which no matrix product can express."""
 
-import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.jit import vectorised
 
 ROWS_IN_CACHE = 16
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@vectorised
 def sum_over_bins(A: Array, B: Array, chi2: bool, out: Array) -> None:
     """Write Σ (a−b)²/(a+b), or else Σ min(a, b), for every row a of A and b of B."""
     tiny = np.float32(1e-30)

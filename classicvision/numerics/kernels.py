@@ -8,7 +8,7 @@ import numpy as np
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks, parallel_map
-from classicvision.numerics.linalg import exp_in_place, spread, squared_norms
+from classicvision.numerics.linalg import exp_in_place, squared_norms, total_variance
 
 KernelName = Literal["linear", "poly", "rbf", "sigmoid", "chi2", "intersection"]
 HISTOGRAM_KERNELS = ("chi2", "intersection")
@@ -97,7 +97,7 @@ def scaled_gamma(name: KernelName, X: Array) -> float:
     if name == "chi2":
         a, b = X[np.random.default_rng(0).integers(len(X), size=(2, 512))]
         return 1 / (float(np.sum((a - b) ** 2 / (a + b + 1e-30))) / len(a) or 1.0)
-    return 1 / spread(X, X.mean(dtype=np.float64).astype(X.dtype))
+    return 1 / total_variance(X, X.mean(dtype=np.float64).astype(X.dtype))
 
 
 def check_domain(name: str, X: Array) -> None:

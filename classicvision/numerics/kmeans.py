@@ -1,10 +1,10 @@
 """Lloyd's k-means. scikit-learn's sums in thread order, so its result varies from run to run."""
 
-import numba
 import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
+from classicvision.core.jit import compiled
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.numerics.linalg import squared_norms, sum_by_group
 
@@ -23,7 +23,7 @@ def nearest_centres(points: Array, centres: Array) -> Array:
     return nearest
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@compiled
 def closest_rows(products: Array, half_norms: Array, nearest: Array) -> None:
     """`argmax(products − half_norms, axis=0)` in one pass, which vectorises across the points."""
     best = np.full(len(nearest), -np.inf, products.dtype)

@@ -84,7 +84,7 @@ def squared_distances(X: Array, point: Array) -> Array:
     return np.concatenate(parallel_map(lambda rows: squared_norms(X[rows] - point), tiles))
 
 
-def spread(X: Array, mean: Array) -> float:
+def total_variance(X: Array, mean: Array) -> float:
     """The mean squared distance of the rows from `mean`, or 1 if they all lie on it."""
     return float(squared_distances(X, mean).mean(dtype=np.float64)) or 1.0
 

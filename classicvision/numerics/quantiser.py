@@ -6,18 +6,16 @@ two sketches' product is at least the vectors' own, which rules out all but a fe
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.jit import vectorised
 from classicvision.core.parallel import chunks
 from classicvision.numerics.kmeans import TILE_POINTS, closest_rows
 from classicvision.numerics.linalg import squared_norms
 
 COMPONENTS = 47
 RUN = 32
-
-_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 class Quantiser:
@@ -47,7 +45,7 @@ class Quantiser:
         return np.vstack([leading, np.sqrt(np.maximum(rest, 0))])
 
 
-@_compiled
+@vectorised
 def _correct(nearest: Array, bounds: Array, half_norms: Array, points: Array, words: Array) -> None:
     """Try every word whose bound beats the true closeness of the guess in `nearest`."""
     closeness = np.empty(len(points), bounds.dtype)
@@ -69,7 +67,7 @@ def _correct(nearest: Array, bounds: Array, half_norms: Array, points: Array, wo
                             best[k], nearest[start + k] = rival, word
 
 
-@_compiled
+@vectorised
 def _dot(a: Array, b: Array) -> float:
     total = a.dtype.type(0)
     for k in range(len(a)):

@@ -14,7 +14,7 @@ from classicvision.core.estimator import (
     Transformer,
     estimator,
 )
-from classicvision.numerics.linalg import block_slices, check_blocks, column_means, spread
+from classicvision.numerics.linalg import block_slices, check_blocks, column_means, total_variance
 
 
 @estimator
@@ -29,7 +29,7 @@ class Concatenation(MatrixEstimator, Transformer):
         widths = self.blocks or [matrix.shape[1]]
         check_blocks(widths, matrix.shape[1], self.weights)
         mean, weights = column_means(matrix), np.array(self.weights or [1] * len(widths))
-        spreads = [spread(matrix[:, block], mean[block]) for block in block_slices(widths)]
+        spreads = [total_variance(matrix[:, block], mean[block]) for block in block_slices(widths)]
         scales = np.sqrt(weights / weights.sum() / spreads)
         self.scales_ = np.repeat(scales, widths).astype(np.float32)
         return self

@@ -7,7 +7,7 @@ from classicvision.core.memory import require_memory
 from classicvision.core.parallel import parallel_map
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.models.forest.splits import fit_split, goes_right
-from classicvision.numerics.linalg import column_means, row_chunks, spread
+from classicvision.numerics.linalg import column_means, row_chunks, total_variance
 
 Tree = dict[str, Array]
 Split = tuple[Array, float, Array]
@@ -35,7 +35,7 @@ class SVMForest(Classifier):
         planes = self.trees * (len(self.classes_) - 1)
         require_memory(4 * (len(X) + planes) * X.shape[1], "The forest", "Lower trees or per_class")
         self.mean_ = column_means(X)
-        self.scale_ = spread(X, self.mean_) ** -0.5
+        self.scale_ = total_variance(X, self.mean_) ** -0.5
         X = self._standardise(X)
         weights = self._class_weights(self.class_weight, labels)
         # A tree's seed is its number, so a larger forest starts with the smaller one.

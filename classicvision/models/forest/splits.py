@@ -4,18 +4,16 @@ liblinear does the same, but copies a node's rows into a sparse format first and
 generator between threads. This reads the rows where they lie.
 """
 
-import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.jit import vectorised
 
 EPOCHS = 20
 TOLERANCE = 0.1
 
-_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
-
-@_compiled
+@vectorised
 def fit_split(X: Array, rows: Array, signs: Array, C: float, seed: int) -> tuple[Array, float]:
     """Return the weights and bias of a hinge-loss SVM on X[rows], whose rows are near length 1."""
     np.random.seed(seed)  # noqa: NPY002 (Numba keeps this state for each thread)
@@ -44,7 +42,7 @@ def fit_split(X: Array, rows: Array, signs: Array, C: float, seed: int) -> tuple
     return weights, bias
 
 
-@_compiled
+@vectorised
 def goes_right(X: Array, rows: Array, weights: Array, bias: float) -> Array:
     sides = np.empty(len(rows), np.bool_)
     for i, row in enumerate(rows):

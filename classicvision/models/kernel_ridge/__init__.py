@@ -19,7 +19,7 @@ from classicvision.numerics.linalg import (
     check_blocks,
     column_means,
     row_chunks,
-    spread,
+    total_variance,
 )
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class KernelRidgeClassifier(Classifier):
             self.mean_[1::2] = 0
         factors = self.gamma_factors or [1.0] * len(self.widths_)
         self.scales_ = [
-            (factor / spread(X[:training, block], self.mean_[block])) ** 0.5
+            (factor / total_variance(X[:training, block], self.mean_[block])) ** 0.5
             for block, factor in zip(block_slices(self.widths_), factors, strict=True)
         ]
         self.examples_ = self._standardise(X)

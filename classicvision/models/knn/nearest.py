@@ -1,15 +1,12 @@
 """Keeps each query's nearest examples while tiles of closeness go by, still in the cache."""
 
-import numba
-
 from classicvision.core.estimator import Array
+from classicvision.core.jit import compiled
 
 RUN = 64
 
-_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
 
-
-@_compiled
+@compiled
 def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: Array) -> None:
     """Merge `tile − offsets`, whose columns count from `first`, into lists sorted downwards."""
     for query in range(len(tile)):
@@ -26,7 +23,7 @@ def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: 
                         _insert_sorted(kept, where, values[k] - shifts[k], first + start + k)
 
 
-@_compiled
+@compiled
 def _insert_sorted(keys: Array, indices: Array, key: float, index: int) -> None:
     """Put an entry in its place in a list that is sorted downwards, dropping the last."""
     place = len(keys) - 1

@@ -8,7 +8,7 @@ from classicvision.core.estimator import Array, Count, Positive, estimator
 from classicvision.core.parallel import chunks, parallel_map, single_blas
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.numerics.lbfgs import minimise
-from classicvision.numerics.linalg import column_means, spread
+from classicvision.numerics.linalg import column_means, total_variance
 
 # Both products of a step are done on this many values while they are in the cache.
 TILE_VALUES = 2**18
@@ -34,7 +34,7 @@ class LinearSVM(Classifier):
         mean = column_means(X)
         # Optimising in centred features, each with the same curvature as the bias, takes far
         # fewer steps and does not move the optimum.
-        curvature = 1 + costs.sum() * spread(X, mean) / X.shape[1]
+        curvature = 1 + costs.sum() * total_variance(X, mean) / X.shape[1]
         scales = (np.append(np.full(X.shape[1], curvature), costs.sum()) ** -0.5).astype(X.dtype)
 
         task_values = np.clip(X.size // TASKS, *TASK_VALUES)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.parallel import chunks
 from classicvision.numerics.linalg import block_slices
 
 TILE_VECTORS = 1024
@@ -53,8 +54,7 @@ def worst_margins(margins: Array, break_ties: bool) -> Array:
 def _tiles(coefficients: Array, counts: Array) -> Iterator[tuple[int, slice, Array]]:
     """A class, some of its vectors, and their weights in its favour against every class."""
     for label, block in enumerate(block_slices(counts.tolist())):
-        for start in range(block.start, block.stop, TILE_VECTORS):
-            vectors = slice(start, min(start + TILE_VECTORS, block.stop))
+        for vectors in chunks(block.stop, TILE_VECTORS, block.start):
             weights = np.insert(coefficients[:, vectors].T, label, 0, axis=1)
             weights[:, :label] *= -1
             yield label, vectors, weights

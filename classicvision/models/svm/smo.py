@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.jit import compiled, vectorised
 from classicvision.models.svm.row_cache import RowCache
 
 NEW_A_SIDE = 32
@@ -27,9 +27,6 @@ FIRM_PULL = 0.5
 HUGE = 1e300
 
 FillRows = Callable[[Array, Array], None]
-
-_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
-_vectorised = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=True)
 
 
 class Dual(NamedTuple):
@@ -78,7 +75,7 @@ def _settled(dual: Dual, working: Array) -> Array:
     return (np.abs(pull) > FIRM_PULL) & (dual.beta == np.where(pull > 0, dual.upper, dual.lower))
 
 
-@_compiled
+@compiled
 def _rows_to_compute(dual: Dual, slot_of: Array) -> Array:
     """The working set's missing rows, and the likely next ones: a few cost as much as a batch."""
     return _distinct(_worst_violators(dual, slot_of < 0)[1].ravel(), len(slot_of))
@@ -91,7 +88,7 @@ def _bias(dual: Dual) -> float:
     return float(dual.slopes[can_rise].max() + dual.slopes[can_fall].min()) / 2
 
 
-@_compiled
+@compiled
 def _advance(
     dual: Dual, cache: Array, slot_of: Array, working: Array, tol: float, steps: int, max_steps: int
 ) -> tuple[Array, int]:
@@ -110,7 +107,7 @@ def _advance(
     return working, steps
 
 
-@_compiled
+@compiled
 def _select(dual: Dual, previous: Array, tol: float) -> Array:
     keys, best = _worst_violators(dual, np.ones(len(dual.beta), np.bool_))
     if keys[0].max() + keys[1].max() < tol:
@@ -118,7 +115,7 @@ def _select(dual: Dual, previous: Array, tol: float) -> Array:
     return _distinct(np.concatenate((best.ravel(), previous)), len(dual.beta))[:WORKING_SET]
 
 
-@_compiled
+@compiled
 def _distinct(variables: Array, size: int) -> Array:
     """In the order given, and without -1."""
     seen, kept, count = np.zeros(size, np.bool_), np.empty_like(variables), 0
@@ -129,7 +126,7 @@ def _distinct(variables: Array, size: int) -> Array:
     return kept[:count]
 
 
-@_vectorised
+@vectorised
 def _worst_violators(dual: Dual, eligible: Array) -> tuple[Array, Array]:
     """Deal the variables into lanes, and find each lane's keenest to rise and keenest to fall.
 
@@ -151,7 +148,7 @@ def _worst_violators(dual: Dual, eligible: Array) -> tuple[Array, Array]:
     return keys, best
 
 
-@_vectorised
+@vectorised
 def _optimise(
     dual: Dual, cache: Array, slots: Array, working: Array, tol: float, max_steps: int
 ) -> tuple[Array, int]:
@@ -193,7 +190,7 @@ def _optimise(
     return changes, steps
 
 
-@_vectorised
+@vectorised
 def _largest(values: Array) -> int:
     """`argmax` as one integer maximum, which vectorises: the last bits give way to the index."""
     bits, best = values.view(np.int64), np.iinfo(np.int64).min
@@ -203,7 +200,7 @@ def _largest(values: Array) -> int:
     return best & (WORKING_SET - 1)
 
 
-@_compiled
+@compiled
 def _local_row(kernel: Array, gathered: Array, i: int, row: Array, working: Array) -> Array:
     if not gathered[i]:
         for k in range(len(working)):
@@ -212,7 +209,7 @@ def _local_row(kernel: Array, gathered: Array, i: int, row: Array, working: Arra
     return kernel[i]
 
 
-@_vectorised
+@vectorised
 def _update_slopes(slopes: Array, cache: Array, slots: Array, changes: Array) -> None:
     """Subtract the changed rows, four in a pass, because memory traffic is the cost."""
     moved = np.nonzero(changes)[0]
