@@ -67,8 +67,8 @@ class Encoder(Extractor):
     def fit_sample(self, descriptors: Array, positions: Array) -> Self:
         """Fit on the result of `sample`, which several encoders can share."""
         self._learn(descriptors, positions, np.random.default_rng(self.random_state))
-        columns = self.encode(Batch(descriptors[:1], positions[:1], [1])).shape[1]
-        self.n_features_out_ = columns * (2 if self.mirror else 1)
+        blank = np.zeros((1, 1), np.uint8)
+        self.n_features_out_ = self._describe([blank]).shape[1]
         return self
 
     def batches(self, images: list[Array]) -> Iterator[Batch]:

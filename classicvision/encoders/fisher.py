@@ -28,6 +28,8 @@ class FisherVectors(Encoder):
     Descriptors are reduced to `components` by PCA, and gain x and y scaled by `position`.
     """
 
+    precision = np.float16
+
     gaussians: Count = 128
     components: Count = 64
     position: NonNegative = 1.0

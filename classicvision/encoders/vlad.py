@@ -12,6 +12,8 @@ from classicvision.numerics.linalg import signed_sqrt, sum_by_group, unit_rows
 class VLAD(Encoder):
     """For each of `words`, the sum of its descriptors' offsets from it; square-rooted, then L2."""
 
+    precision = np.float16
+
     words: Count = 64
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:

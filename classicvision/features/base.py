@@ -1,8 +1,8 @@
-"""What every extractor shares: chunks on all cores, a common image size, and mirror features."""
+"""What every extractor shares: chunks on all cores, a common image size, and views."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from classicvision.images.arrays import (
     resize,
     with_channels,
 )
+from classicvision.images.views import ViewKind, mirrored, views_of
 from classicvision.numerics.linalg import interleave
 
 if TYPE_CHECKING:
@@ -30,27 +31,50 @@ MEASURED_IMAGES = 16
 class Extractor(Transformer):
     """Turns images into a float32 matrix of shape (images, features).
 
-    With `mirror`, each feature becomes two columns: its sum with, and its difference from, the
-    mirrored image's. A classifier can then be made blind to mirroring. With `centre` below one,
-    only that share of an image's height and width, around its middle, is looked at.
+    Parameters
+    ----------
+    mirror : bool, default=False
+        Each feature becomes two columns: its sum with, and its difference from, the mirrored
+        image's. A classifier can then be made blind to mirroring.
+    centre : float, default=1.0
+        Only this share of an image's height and width, around its middle, is looked at.
+    views : sequence of {"mirrored", "turned", "shifted", "zoomed"}, default=()
+        The image is also described in every combination of these views. Each kind multiplies
+        the work: by 2, 4, 5 and 3.
+    average_views : bool, default=True
+        Average the views' features, which makes them blind to those changes. Otherwise they are
+        kept apart, one view's columns after another's.
+
+    Attributes
+    ----------
+    n_features_out_ : int
+        The number of columns.
     """
+
+    # The narrowest type in which features can be stored without harm.
+    precision: ClassVar[type[np.floating]] = np.float32
 
     mirror: bool = False
     centre: Fraction = 1.0
+    views: Sequence[ViewKind] = ()
+    average_views: bool = True
 
     def fit(self, X: Images, y: Any = None) -> Self:
         self.check_settings()
         if len(X) == 0:
             raise InputError("There are no images to fit on.")
-        self._fit(images := CentralParts(X, self.centre))
+        images = CentralParts(X, self.centre)
+        self._fit(images)
         self.n_features_out_ = self._describe([images[0]]).shape[1]
         return self
 
     def transform(self, X: Images) -> Array:
         self._check_fitted()
-        features, done = np.empty((len(X), self.n_features_out_), np.float32), 0
+        features = np.empty((len(X), self.n_features_out_), np.float32)
+        done = 0
         for part in self.stream(X):
-            features[done : (done := done + len(part))] = part
+            features[done : done + len(part)] = part
+            done += len(part)
         return features
 
     def stream(self, X: Images, label: str | None = None) -> Iterator[Array]:
@@ -67,11 +91,19 @@ class Extractor(Transformer):
         )
 
     def _describe(self, images: list[Array]) -> Array:
-        plain = self._extract(images)
+        plain = self._extract_views(images)
         if not self.mirror:
             return plain
-        mirrored = self._extract([np.ascontiguousarray(image[:, ::-1]) for image in images])
-        return interleave(plain + mirrored, plain - mirrored) / 2
+        reflected = self._extract_views([mirrored(image) for image in images])
+        return interleave(plain + reflected, plain - reflected) / 2
+
+    def _extract_views(self, images: list[Array]) -> Array:
+        if not self.views:
+            return self._extract(images)
+        views = [view for image in images for view in views_of(image, self.views)]
+        features = self._extract(views)
+        features = features.reshape(len(images), -1, features.shape[1])
+        return features.mean(axis=1) if self.average_views else features.reshape(len(images), -1)
 
     def _fit(self, images: Images) -> None:
         """Learn from the training images, if the method has anything to learn."""

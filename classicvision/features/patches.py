@@ -51,6 +51,8 @@ class PatchFeatures(FixedSizeExtractor):
     cells a side and keeps `channels` principal components of each cell.
     """
 
+    precision = np.float16
+
     patch_sizes: PerLayer = (5,)
     atoms: PerLayer = (512,)
     grids: PerLayer = (4,)
@@ -102,13 +104,17 @@ class PatchFeatures(FixedSizeExtractor):
         filters = np.concatenate([filters, twins.reshape(filters.shape)]).T
         return np.ascontiguousarray(filters / ((patches[:4096] @ filters).std() or 1))
 
-    def _describe(self, images: list[Array]) -> Array:
+    def _extract(self, images: list[Array]) -> Array:
         maps = self._stack(images, self.channels_).astype(np.float32)
         for layer in range(len(self.atoms)):
             maps = self._layer(layer, maps)
-        if not self.mirror:
-            return maps.reshape(len(images), -1)
+        return maps.reshape(len(images), -1)
+
+    def _describe(self, images: list[Array]) -> Array:
+        if self.views or not self.mirror:
+            return super()._describe(images)
         # The mirrored image's features are these, reordered, so they cost nothing.
+        maps = self._extract(images).reshape(len(images), self.grids[-1], self.grids[-1], -1)
         half = self.grids[-1] // 2
         left, right = maps[:, :, :half], maps[:, :, : half - 1 : -1] * self._signs(-1)
         return interleave(left + right, left - right).reshape(len(images), -1)
