@@ -1,0 +1,40 @@
+"""The one place where what an older version stored is brought up to date.
+
+A stored model must give the same answers in every later version. So a change to what an estimator
+stores needs a row here: in `ADDED_SETTINGS` for a new setting, or else in `STATE_UPGRADES`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+FORMAT_VERSION = 2
+
+State = dict[str, Any]
+Upgrade = Callable[[State], State]
+
+# (family, method): each setting added since format 1, and the value that behaves as before it.
+# The class's default is not used for this, because a default may change.
+ADDED_SETTINGS: dict[tuple[str, str], State] = {}
+
+# (format, family, method): from an estimator's settings and learned attributes in that format to
+# those of the next format.
+STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {}
+
+# (format, kind of file): from the file's top-level content in that format to that of the next.
+CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {}
+
+
+def upgrade_state(state: State, version: int, family: str, method: str) -> State:
+    """Return the state that today's class needs to behave as the stored estimator did."""
+    for older in range(version, FORMAT_VERSION):
+        if upgrade := STATE_UPGRADES.get((older, family, method)):
+            state = upgrade(state)
+    return ADDED_SETTINGS.get((family, method), {}) | state
+
+
+def upgrade_content(content: State, version: int, kind: str) -> State:
+    """Return a file's top-level content as today's format has it."""
+    for older in range(version, FORMAT_VERSION):
+        if upgrade := CONTENT_UPGRADES.get((older, kind)):
+            content = upgrade(content)
+    return content
