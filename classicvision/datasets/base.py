@@ -26,7 +26,7 @@ class DatasetSettings:
     max_side: Count = 256
     pixel_range: Sequence[float] | Literal["image"] | None = None
     channels: Sequence[Natural] | None = None
-    background: Literal["white", "black"] = "white"
+    background: Literal["white", "black", "grey"] = "white"
     crop: bool = False
     classes: Sequence[str] | None = None
     validation: Fraction = 0.2
@@ -43,7 +43,15 @@ class DatasetSettings:
 
     def resize(self) -> Resize:
         """The step that turns this data set's files into pixels, in training and in prediction."""
-        return Resize(size=self.size, max_side=self.max_side)
+        step = Resize(
+            size=self.size,
+            max_side=self.max_side,
+            pixel_range=self.pixel_range,
+            channels=self.channels,
+            background=self.background,
+        )
+        step.check_settings()
+        return step
 
 
 @dataclass(frozen=True)

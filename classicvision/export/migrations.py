@@ -14,7 +14,14 @@ Upgrade = Callable[[State], State]
 
 # (family, method): each setting added since format 1, and the value that behaves as before it.
 # The class's default is not used for this, because a default may change.
-ADDED_SETTINGS: dict[tuple[str, str], State] = {}
+ADDED_SETTINGS: dict[tuple[str, str], State] = {
+    ("steps", "resize"): {
+        "pixel_range": None,
+        "channels": None,
+        "background": "white",
+        "full_depth": False,
+    },
+}
 
 # (format, family, method): from an estimator's settings and learned attributes in that format to
 # those of the next format.

@@ -1,61 +1,137 @@
-"""The one function that turns an image file into pixels, for training and for prediction."""
+"""Reads an image's values from any source, in any format that we know."""
 
-import struct
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
+from classicvision.images.levels import to_pixels
+from classicvision.images.raster import MAX_PIXELS, TOO_LARGE, Raster, upright
+from classicvision.images.sources import ImageSource, is_file, opened
 
-MAX_PIXELS = 200_000_000
-BACKGROUND = "white"
 # Pillow can open others, some of them by starting another program.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF", "TIFF", "AVIF")
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
-def decode(file: Path | IO[bytes], at_least: int | None = None) -> Array:
-    """Return the upright picture as uint8 grey or RGB, or raise `InputError` with the reason.
+def read_raster(
+    source: ImageSource, at_least: int | None = None, full_depth: bool = True
+) -> Raster:
+    """Return the upright picture, or raise `InputError` with the reason.
 
-    A large JPEG is decoded at a reduced scale that keeps both sides `at_least` that long.
+    A large JPEG is decoded at a reduced scale that keeps both sides `at_least` that long. Without
+    `full_depth`, Pillow reads every file: it sees one page, and 8 bits of each colour.
     """
-    too_large = InputError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+    if not is_file(source) and not isinstance(source, Image.Image):
+        return Raster.from_array(source)
     try:
-        with Image.open(file, formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            if at_least:
-                image.draft(None, (at_least, at_least))
-            ImageOps.exif_transpose(image, in_place=True)
-            return _pixels(image)
-    except InputError:
+        if isinstance(source, Image.Image) and not _is_unread(source):
+            return _from_pillow(source)
+        with opened(vars(source)["fp"] if isinstance(source, Image.Image) else source) as file:
+            return _from_file(file, at_least, full_depth)
+    except (InputError, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise InputError(TOO_LARGE) from None
     except UnidentifiedImageError:
-        raise InputError(f"empty, or not one of {', '.join(FORMATS)}; convert it") from None
-    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+        raise InputError(f"empty, or not one of {', '.join(FORMATS)}, HEIC; convert it") from None
+    except Exception as error:  # Decoders raise errors of every kind on damaged input.
         raise InputError(f"damaged or unreadable ({error})") from None
 
 
+def decode(source: ImageSource, at_least: int | None = None) -> Array:
+    """Return uint8 grey or RGB for a first look, before there are settings. Models use `Resize`."""
+    raster = read_raster(source, at_least)
+    channels = [0] if raster.values.shape[2] - raster.has_alpha > 3 else None
+    return to_pixels(raster, (0, raster.white), channels, "white")
+
+
 def stored_shape(path: Path) -> tuple[int, int]:
-    """Width and height, from the header of a file that `decode` can read."""
-    with Image.open(path, formats=FORMATS) as image:
-        return image.size
+    """Width and height, from the header of a file that `read_raster` can read."""
+    with opened(path) as file:
+        if _signature(file).startswith(TIFF_SIGNATURES):
+            from classicvision.images.tiff import tiff_shape
+
+            return tiff_shape(file)
+        return _open(file).size
 
 
-def _pixels(image: Image.Image) -> Array:
-    if image.mode == "F":
-        raise InputError("floating-point pixels have no fixed range; save it with 8 or 16 bits")
-    if image.mode.startswith("I"):
-        return np.clip(np.rint(np.asarray(image) / np.float32(257)), 0, 255).astype(np.uint8)
+def _is_unread(image: Image.Image) -> bool:
+    """Whether this is a file that was only opened, and so can be read as that file."""
+    return bool(getattr(image, "tile", None) and getattr(image, "fp", None)) and image.tell() == 0
+
+
+def _signature(file: IO[bytes]) -> bytes:
+    start = file.read(8)
+    file.seek(0)
+    return start
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    if not _signature(file).endswith(b"ftyp"):
+        return Image.open(file, formats=FORMATS)
+    from pi_heif import register_heif_opener
+
+    register_heif_opener()
+    return Image.open(file, formats=("AVIF", "HEIF"))
+
+
+def _from_file(file: IO[bytes], at_least: int | None, full_depth: bool) -> Raster:
+    if full_depth and _signature(file).startswith(TIFF_SIGNATURES):
+        from classicvision.images.tiff import read_tiff
+
+        if raster := read_tiff(file):
+            return raster
+        file.seek(0)
+    with _open(file) as image:
+        if image.width * image.height > MAX_PIXELS:
+            raise InputError(TOO_LARGE)
+        if full_depth and _has_sixteen_bit_colour(image):
+            return _sixteen_bit_colour(image, file)
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        return _from_pillow(image)
+
+
+def _from_pillow(image: Image.Image) -> Raster:
+    image.load()
+    orientation = _orientation(image)
+    if image.mode.startswith(("I", "F")):
+        values = np.atleast_3d(upright(np.asarray(image), orientation))
+        return Raster(values, white=1 if image.mode == "F" else 65535)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if image.has_transparency_data:
-        background = Image.new("RGBA", image.size, BACKGROUND)
-        image = Image.alpha_composite(background, image.convert("RGBA"))
-    return np.asarray(image.convert(mode))
+    has_alpha = image.has_transparency_data
+    if has_alpha:
+        mode += "A"
+    converted = image if image.mode == mode else image.convert(mode)
+    return Raster(np.atleast_3d(upright(np.asarray(converted), orientation)), 255, has_alpha)
+
+
+def _orientation(image: Image.Image) -> Any:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Malformed metadata says nothing about the pixels.
+        return None
+
+
+def _has_sixteen_bit_colour(image: Any) -> bool:
+    """Whether this is a PNG or PPM file of which Pillow would keep only the high bytes."""
+    if image.format not in ("PNG", "PPM"):
+        return False
+    return image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B", ("RGB", 65535))
+
+
+def _sixteen_bit_colour(image: Image.Image, file: IO[bytes]) -> Raster:
+    file.seek(0)
+    stored: Array | None = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if stored is None:
+        raise ValueError("its pixels cannot be decoded")
+    blue_to_red = [2, 1, 0, 3][: stored.shape[2]]
+    return Raster.from_array(upright(stored[..., blue_to_red], _orientation(image)))

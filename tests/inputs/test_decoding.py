@@ -1,17 +1,35 @@
+import io
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from helpers import noise, save_image
-from PIL import Image
+from PIL import Image, ImageOps
 
 from classicvision.core.errors import InputError
-from classicvision.images.decoding import decode
+from classicvision.images.decoding import decode, stored_shape
 from classicvision.images.listing import image_files
+from classicvision.images.resize import Resize
+from classicvision.images.sources import as_sources
 
 RED_OVER_BLUE = np.repeat([[(255, 0, 0)] * 16, [(0, 0, 255)] * 16], 16, axis=0).astype(np.uint8)
+COLOUR = noise(0, (20, 28, 3))
+GREY = COLOUR[..., 0].copy()
+RGBA = noise(1, (20, 28, 4))
+
+
+def tiff(values, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, values, **options)
+    return file.getvalue()
+
+
+def deep(pixels):
+    return pixels * np.uint16(257)
 
 
 def assert_shows_red_over_blue(image):
@@ -77,3 +95,94 @@ def test_clutter_is_not_listed(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert image_files(tmp_path) == [tmp_path / "a.png", tmp_path / "b/c/a.JPEG"]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_every_orientation_is_undone_as_pillow_does(tmp_path, suffix, orientation):
+    image = Image.fromarray(GREY)
+    image.getexif()[0x0112] = orientation
+    image.save(tmp_path / f"a{suffix}", exif=image.getexif())
+    np.testing.assert_array_equal(decode(tmp_path / f"a{suffix}"), ImageOps.exif_transpose(image))
+
+
+def test_malformed_exif_does_not_fail_a_picture(tmp_path):
+    turned = struct.pack("<HHI4s", 0x0112, 3, 1, b"\6")
+    resolution_as_text = struct.pack("<HHI4s", 282, 2, 3, b"72")
+    mistyped = b"II*\0" + struct.pack("<IH", 8, 2) + turned + resolution_as_text + bytes(4)
+    for stored, exif in ((np.rot90(RED_OVER_BLUE), mistyped), (RED_OVER_BLUE, bytes(20))):
+        path = save_image(tmp_path / "a.jpg", stored, exif=b"Exif\0\0" + exif, dpi=(72, 72))
+        assert_shows_red_over_blue(decode(path))
+
+
+def test_a_sideways_heic_is_read_upright():
+    # RED_OVER_BLUE, turned and tagged, as pillow-heif saves it. pi-heif has no encoder.
+    assert_shows_red_over_blue(decode(Path(__file__).with_name("red_over_blue.heic")))
+
+
+@pytest.mark.parametrize(
+    ("stored", "options", "shown"),
+    [
+        (deep(COLOUR).transpose(2, 0, 1), {"photometric": "rgb", "planarconfig": 2}, COLOUR),
+        (deep(255 - GREY), {"photometric": "miniswhite"}, GREY),
+        (GREY > 99, {"photometric": "miniswhite"}, (GREY <= 99) * 255),
+        (GREY * np.uint32(0x01010101), {}, GREY),
+        (GREY / 255, {}, GREY),
+        (np.rint(GREY / 255 * 4095).astype("u2"), {"bitspersample": 12}, GREY),
+        (deep(GREY), {"byteorder": ">", "bigtiff": True, "compression": "lzw"}, GREY),
+        (COLOUR, {"tile": (16, 16), "compression": "zlib"}, COLOUR),
+        (COLOUR.transpose(2, 0, 1), {"imagej": True, "metadata": {"axes": "CYX"}}, COLOUR),
+        (COLOUR, {"photometric": "minisblack"}, COLOUR),
+        (np.stack([COLOUR, 255 - COLOUR]), {"photometric": "rgb"}, COLOUR),
+        (GREY, {"colormap": deep(np.tile(np.arange(256, dtype="u1")[::-1], (3, 1)))}, 255 - GREY),
+    ],
+)
+def test_a_tiff_is_read_as_a_viewer_shows_it(tmp_path, stored, options, shown):
+    (tmp_path / "a.tif").write_bytes(tiff(stored, **options))
+    assert (np.atleast_3d(Resize().load(tmp_path / "a.tif")) == np.atleast_3d(shown)).all()
+    assert stored_shape(tmp_path / "a.tif") == (28, 20)
+
+
+def test_premultiplied_opacity():
+    half_red = np.full((2, 2, 4), (128, 0, 0, 128), np.uint8)
+    content = tiff(half_red, photometric="rgb", extrasamples=["assocalpha"])
+    assert Resize().load(content)[0, 0].tolist() == [255, 127, 127]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".ppm", ".tif"])
+def test_sixteen_bit_colour_keeps_its_low_bits(suffix):
+    content = cv2.imencode(suffix, COLOUR[..., ::-1] + np.uint16(1000))[1].tobytes()
+    step = Resize(pixel_range=[1000, 1255])
+    np.testing.assert_array_equal(step.load(content), COLOUR)
+    np.testing.assert_array_equal(step.load(Image.open(io.BytesIO(content))), COLOUR)
+
+
+@pytest.mark.parametrize("content", [tiff(deep(GREY)), tiff(COLOUR, compression="lzw")], ids=len)
+def test_a_cut_tiff_is_refused(content):
+    for length in range(4, len(content) - 10, 53):
+        with pytest.raises(InputError):
+            decode(content[:length])
+
+
+@pytest.mark.parametrize("pixels", [GREY, COLOUR, RGBA, RGBA[..., :2], deep(GREY)])
+def test_every_kind_of_source_gives_the_files_pixels(tmp_path, pixels):
+    path, step = save_image(tmp_path / "a.png", pixels), Resize(size=16)
+    with path.open("rb") as file, Image.open(path) as unread:
+        sources = [str(path), path.read_bytes(), file, unread, Image.fromarray(pixels), pixels]
+        sources.append(np.atleast_3d(pixels / np.iinfo(pixels.dtype).max))
+        for source in sources * 2:
+            (image,) = step.transform(as_sources(source))
+            np.testing.assert_array_equal(image, step.load(path), strict=True)
+
+
+def test_one_image_or_many():
+    stack = np.zeros((5, 8, 13), np.uint8)
+    for many in (stack, np.zeros((5, 8, 8, 4)), np.array(["a.png"] * 5), iter([b""] * 5)):
+        assert len(as_sources(many)) == 5
+    assert len(as_sources(stack, many_bands=True)) == 1
+
+
+@pytest.mark.parametrize("source", [None, 7, np.zeros((0, 4)), io.StringIO("a"), b"", "missing"])
+def test_what_is_no_image_is_refused(source):
+    with pytest.raises(InputError):
+        Resize().transform(as_sources(source))
