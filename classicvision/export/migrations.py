@@ -7,10 +7,27 @@ stores needs a row here: in `ADDED_SETTINGS` for a new setting, or else in `STAT
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from classicvision.numerics.linalg import squared_norms
+
 FORMAT_VERSION = 2
 
 State = dict[str, Any]
 Upgrade = Callable[[State], State]
+
+
+def _split_examples(state: State) -> State:
+    """Kernel ridge's examples were one matrix. Each part of it becomes rows with no rounding."""
+    widths = np.repeat(np.array(state["widths_"]) // 2, 2) if state["mirror"] else state["widths_"]
+    parts = np.hsplit(state["examples_"], np.cumsum(widths)[:-1])
+    rows = len(state["examples_"])
+    no_codes, steps = np.empty((rows, 0), np.uint8), np.ones(rows, np.float32)
+    return state | {
+        "examples_": [(no_codes, steps, part, squared_norms(part)) for part in parts],
+        "float_columns_": [np.ones(width, bool) for width in widths],
+    }
+
 
 # (family, method): each setting added since format 1, and the value that behaves as before it.
 # The class's default is not used for this, because a default may change.
@@ -25,7 +42,9 @@ ADDED_SETTINGS: dict[tuple[str, str], State] = {
 
 # (format, family, method): from an estimator's settings and learned attributes in that format to
 # those of the next format.
-STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {}
+STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
+    (1, "models", "kernel_ridge"): _split_examples,
+}
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.
 CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {}

@@ -1,21 +1,21 @@
-"""A float32 Cholesky factorisation that stores only the lower triangle, as panels of rows."""
+"""A Cholesky factorisation that stores only the lower triangle, as panels of rows."""
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks, progress, single_blas
 
-PANEL_ROWS = 1024
-# Up to this size, the diagonal blocks' cost counts for more than the products' efficiency.
-HALF_PANELS_UP_TO = 16_384
+PANEL_ROWS = 512
 
 
-def largest_system(budget_bytes: int) -> int:
-    """The most rows whose triangle, with its diagonal blocks whole, fits the budget."""
-    return max(int(np.sqrt(budget_bytes / 2)) - PANEL_ROWS // 2, int(np.sqrt(budget_bytes / 4)), 1)
+def inverse_factor(matrix: Array) -> Array:
+    """Return L⁻¹, where L is lower triangular and L Lᵀ = matrix."""
+    factor = np.linalg.cholesky(matrix)
+    with single_blas():
+        return get_lapack_funcs("trtri", [factor])(factor, lower=True)[0]
 
 
 class Cholesky:
@@ -26,10 +26,10 @@ class Cholesky:
     """
 
     def __init__(self, panel: Callable[[slice], Array], size: int, cut: int = 0) -> None:
-        height = PANEL_ROWS if size > HALF_PANELS_UP_TO else PANEL_ROWS // 2
-        later = chunks(size, height, start=cut)
+        after_cut = chunks(size - cut, PANEL_ROWS)
+        later = [slice(cut + rows.start, cut + rows.stop) for rows in after_cut]
         self.panels: list[tuple[slice, Array]] = []
-        for rows in progress(chunks(cut, height) + later, "Cholesky"):
+        for rows in progress(chunks(cut, PANEL_ROWS) + later, "Cholesky"):
             self.panels.append((rows, self._factorise(panel(rows), rows)))
 
     def _factorise(self, panel: Array, rows: slice) -> Array:
@@ -38,9 +38,7 @@ class Cholesky:
             np.subtract(panel[:, columns], rest, out=rest)
             np.matmul(rest, earlier[:, columns].T, out=panel[:, columns])
         done = panel[:, : rows.start]
-        factor = np.linalg.cholesky(panel[:, rows] - done @ done.T)
-        with single_blas():
-            panel[:, rows] = lapack.strtri(factor, lower=True)[0]
+        panel[:, rows] = inverse_factor(panel[:, rows] - done @ done.T)
         return panel
 
     def solve(self, targets: Array) -> Array:
@@ -54,10 +52,11 @@ class Cholesky:
     def extrapolate(self, targets: Array) -> Array:
         """Return A₂₁ A₁₁⁻¹ targets, where A₁₁ is the leading block of `cut` rows."""
         cut, z = len(targets), self._forward(targets)
-        return np.vstack([panel[:, :cut] @ z for rows, panel in self.panels if rows.start >= cut])
+        later = [panel[:, :cut] @ z for rows, panel in self.panels if rows.start >= cut]
+        return np.vstack([z[:0], *later])
 
     def _forward(self, targets: Array) -> Array:
-        z = targets.astype(np.float32)
+        z = targets.copy()
         for rows, panel in self.panels:
             if rows.stop <= len(z):
                 z[rows] = panel[:, rows] @ (z[rows] - panel[:, : rows.start] @ z[: rows.start])

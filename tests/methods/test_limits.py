@@ -15,6 +15,7 @@ from classicvision.core.parallel import (
     worker_count,
 )
 from classicvision.models import KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest
+from classicvision.models.kernel_ridge import solver
 from classicvision.reduction import PCA, FisherLDA
 from classicvision.study.feature_sets import write_matrix
 
@@ -37,12 +38,12 @@ def test_a_job_that_cannot_fit_is_refused_with_a_setting_to_change(container_of,
     method().fit(X, y)
 
 
-def test_the_default_budget_fits_where_a_stated_one_does_not(container_of):
-    X, y = blobs(0, 1000)
-    container_of(1_000_000)
-    assert KernelRidgeClassifier(alpha=1).fit(X, y).score(X, y) > 0.7
-    with pytest.raises(InputError, match="Lower memory_gb"):
-        KernelRidgeClassifier(memory_gb=1).fit(X, y)
+def test_kernel_ridge_recomputes_a_matrix_that_the_machine_cannot_hold(container_of, monkeypatch):
+    monkeypatch.setattr(solver, "MOST_DIRECT_ROWS", 0)
+    X, y = blobs(0, 1200)
+    expected = KernelRidgeClassifier().fit(X, y).coefficients_
+    container_of(1_500_000)
+    np.testing.assert_array_equal(KernelRidgeClassifier().fit(X, y).coefficients_, expected)
 
 
 def test_features_that_would_overfill_the_disk_are_refused(tmp_path):

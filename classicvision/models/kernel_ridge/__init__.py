@@ -1,44 +1,72 @@
-"""Kernel ridge regression on one-hot targets: exact within the memory budget, iterative past it."""
+"""Kernel ridge regression on one-hot targets. docs/kernel-ridge.md describes the engine."""
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Positive, estimator
-from classicvision.core.memory import budget_bytes, require_memory
-from classicvision.core.parallel import chunks, progress
-from classicvision.models.base import Classifier, ClassWeight
-from classicvision.models.kernel_ridge.kernel_sum import KernelSum
+from classicvision.core.memory import budget_bytes, machine_bytes, require_memory
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.models.base import ClassWeight
+from classicvision.models.blocks import BlockClassifier
+from classicvision.models.kernel_ridge.block_kernel import BlockKernel, Examples
 from classicvision.numerics.kernels import Kernel
-from classicvision.numerics.linalg import (
-    block_slices,
-    check_blocks,
-    column_means,
-    row_chunks,
-    total_variance,
-)
+from classicvision.numerics.linalg import CACHED_VALUES, block_slices
+from classicvision.numerics.rounding import RoundedRows, choose_float_columns
 
-if TYPE_CHECKING:
-    from classicvision.numerics.cholesky import Cholesky
-
-# Larger groups converge in fewer epochs, but factorising them costs more than it saves.
-LARGEST_GROUP = 8192
+SAMPLE_ROWS = 256
+USABLE_MEMORY = 0.75
+ALPHA_RAISES = 2
 
 
 @estimator
-class KernelRidgeClassifier(Classifier):
+class KernelRidgeClassifier(BlockClassifier):
     """Solves (K + alpha I) A = Y and predicts the class with the largest regression output.
 
-    Features are centred and scaled to a mean squared length of one, so `gamma` and `alpha` do not
-    depend on their units. `blocks` gives the widths of column blocks that each get a kernel of
-    their own, with `gamma` times their `gamma_factors`, summed with `weights`. `mirror` averages
-    the kernel over an image and its mirror image, and needs features made with `mirror`. If the
-    kernel's triangle exceeds `memory_gb`, `epochs` passes of block coordinate descent approach
-    the same solution.
+    Each block of features is centred and scaled to a mean squared length of one, so `gamma` and
+    `alpha` do not depend on its units. It is then rounded to 7 bits, where that does no harm.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}
+    gamma : float
+        The RBF kernel is exp(−gamma × squared distance).
+    alpha : float
+        The ridge. Larger values give a smoother fit.
+    mirror : bool
+        Average the kernel over an image and its mirror image. Needs features made with `mirror`.
+    blocks : list of int, optional
+        The widths of blocks of columns that each get a kernel of their own.
+    weights, gamma_factors : list of float, optional
+        Each block's weight in the sum of kernels, and the factor on its `gamma`.
+    class_weight : "balanced" or dict, optional
+    memory_gb : float, optional
+        How much of a large kernel matrix is kept; by default, up to half of the machine's memory.
+        The rest is computed again at each step, which changes the time but not the result.
+    epochs : int
+        Ignored, since the solver runs to a tolerance.
+
+    Attributes
+    ----------
+    classes_ : array of shape (classes,)
+    coefficients_ : array of shape (examples, classes)
+    examples_ : list of tuples of arrays
+        The fields of `RoundedRows` for each block, or with `mirror` for each half of a block.
+    float_columns_ : list of boolean arrays
+        For each of those, the columns that are not rounded.
+    alpha_ : float
+        The ridge used: `alpha`, unless the system could not be solved with it.
+
+    Examples
+    --------
+    >>> X = [[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]]
+    >>> model = KernelRidgeClassifier().fit(X, ["same", "same", "other", "other"])
+    >>> model.predict([[0.9, 0.8], [0.1, 0.9]]).tolist()
+    ['same', 'other']
     """
 
     kernel: Literal["rbf", "linear"] = "rbf"
@@ -55,109 +83,80 @@ class KernelRidgeClassifier(Classifier):
     def fit_and_validate(self, X: ArrayLike, y: Any, training: int) -> Array:
         """Fit on all rows; return the later rows' scores under a fit on the first `training`.
 
-        The leading block of a Cholesky factor is that smaller fit, so it costs nothing more.
+        The two fits share the kernel matrix, and the scaling that the first rows give.
         """
-        matrix, labels = self._training_set(X, y)
-        targets, ridge = self._set_up(matrix, labels, training)
-        if len(matrix) > self._largest_system():
-            known, held_out = np.split(self.examples_, [training])
-            scores = self._kernel().times(held_out, known, self._descend(targets[:training], ridge))
-            self.coefficients_ = self._descend(targets, ridge)
-            return scores
-        factor = self._factorise(self.examples_, ridge, cut=training)
-        self.coefficients_ = factor.solve(targets)
-        return factor.extrapolate(targets[:training])
+        return self._fit_and_validate(*self._training_set(X, y), training)
 
     def _fit(self, X: Array, labels: Array) -> None:
-        targets, ridge = self._set_up(X, labels, len(X))
-        if len(X) > self._largest_system():
-            self.coefficients_ = self._descend(targets, ridge)
-        else:
-            self.coefficients_ = self._factorise(self.examples_, ridge).solve(targets)
+        self._fit_and_validate(X, labels, len(X))
 
     def _scores(self, X: Array) -> Array:
-        return self._kernel().times(self._standardise(X), self.examples_, self.coefficients_)
+        examples = Examples([RoundedRows(*arrays) for arrays in self.examples_])
+        kernel = self._kernel(self.coefficients_.dtype)
+        return kernel.times(self._round(X), examples, self.coefficients_)
 
-    def _set_up(self, X: Array, labels: Array, training: int) -> tuple[Array, Array]:
-        """Learn the scaling from the first `training` rows; return targets and relative ridges."""
-        self.widths_ = list(self.blocks or [X.shape[1]])
-        check_blocks(self.widths_, X.shape[1], self.weights, self.gamma_factors)
-        if self.mirror and any(width % 2 for width in self.widths_):
-            raise InputError("mirror needs features that were made with mirror.")
-        side = len(X) if len(X) <= self._largest_system() else self._group_size()
-        remedy = "Lower memory_gb, use fewer features, or set per_class"
-        require_memory(4 * X.size + 2 * side**2, "Kernel ridge", remedy)
-        self.mean_ = column_means(X[:training])
-        if self.mirror:
-            self.mean_[1::2] = 0
+    def _fit_and_validate(self, X: Array, labels: Array, training: int) -> Array:
+        from classicvision.models.kernel_ridge import solver
+
+        self._learn_scaling(X[:training])
+        targets, weights = self._targets(labels, training)
+        dtype = solver.precision_for(self.alpha / weights)
+        targets, weights = targets.astype(dtype), weights.astype(dtype)
+        budget = self._matrix_budget(X, solver.working_bytes(targets))
+        examples = self._round(X)
+        self.examples_ = [tuple(part) for part in examples.parts]
+        for raises in range(ALPHA_RAISES + 1):
+            self.alpha_ = float(self.alpha * 10**raises)
+            system = solver.System(self._kernel(dtype), examples, self.alpha_ / weights, budget)
+            try:
+                self.coefficients_, scores = system.solve(targets, training)
+            except np.linalg.LinAlgError:
+                continue
+            if raises:
+                message = f"The kernel matrix is nearly singular; raised alpha to {self.alpha_:g}."
+                warnings.warn(message, stacklevel=2)
+            return scores
+        raise InputError(f"The kernel matrix is singular with alpha={self.alpha:g}. Raise alpha.")
+
+    def _learn_scaling(self, X: Array) -> None:
+        self.widths_ = self._block_widths(X, self.weights, self.gamma_factors)
+        self.mean_, variances = self._moments(X, self.widths_)
         factors = self.gamma_factors or [1.0] * len(self.widths_)
-        self.scales_ = [
-            (factor / total_variance(X[:training, block], self.mean_[block])) ** 0.5
-            for block, factor in zip(block_slices(self.widths_), factors, strict=True)
+        self.scales_ = np.sqrt(np.divide(factors, variances)).tolist()
+        sample = X[np.random.default_rng(0).permutation(len(X))[:SAMPLE_ROWS]]
+        # A column adds about rows × variance to an eigenvalue, and the ridge hides much less.
+        least_variance = self.alpha / len(X) / 10
+        self.float_columns_ = [
+            choose_float_columns(part, least_variance) for part in self._standardise(sample)
         ]
-        self.examples_ = self._standardise(X)
-        self.alpha_ = self.alpha
-        # A close fit ignores the weights of its examples, so half of a weight goes to the target.
-        roots = np.sqrt(self._class_weights(self.class_weight, labels[:training]), dtype=np.float32)
-        codes = roots[:, None] * (np.eye(len(roots), dtype=np.float32) - 1 / len(roots))
-        return codes[labels], 1 / roots[labels]
 
-    def _standardise(self, X: Array) -> Array:
-        result = np.empty(X.shape, np.float32)
-        for rows in row_chunks(X):
-            for block, scale in zip(block_slices(self.widths_), self.scales_, strict=True):
-                part = (X[rows, block] - self.mean_[block]) * scale
-                result[rows, block] = (
-                    np.hstack([part[:, ::2], part[:, 1::2]]) if self.mirror else part
-                )
-        return result
+    def _matrix_budget(self, X: Array, solver_bytes: int) -> int:
+        """The bytes of the kernel matrix to keep. Refuses a job that does not fit without any."""
+        row_bytes = sum(len(is_float) + 3 * is_float.sum() for is_float in self.float_columns_)
+        needed = int(len(X) * row_bytes + solver_bytes)
+        require_memory(needed, "Kernel ridge")
+        spare = int(USABLE_MEMORY * machine_bytes()) - needed - X.nbytes
+        return min(budget_bytes(self.memory_gb), spare)
 
-    def _kernel(self) -> KernelSum:
+    def _standardise(self, X: Array) -> list[Array]:
+        parts = []
+        for block, scale in zip(block_slices(self.widths_), self.scales_, strict=True):
+            values = ((X[:, block] - self.mean_[block]) * scale).astype(np.float32, copy=False)
+            parts += [values[:, ::2], values[:, 1::2]] if self.mirror else [values]
+        return [np.ascontiguousarray(part) for part in parts]
+
+    def _round(self, X: Array) -> Examples:
+        parts = [RoundedRows.empty(len(X), is_float) for is_float in self.float_columns_]
+
+        def fill(rows: slice) -> None:
+            pieces = zip(parts, self._standardise(X[rows]), self.float_columns_, strict=True)
+            for part, values, is_float in pieces:
+                part.fill(rows, values, is_float)
+
+        parallel_map(fill, chunks(len(X), CACHED_VALUES // X.shape[1]))
+        return Examples(parts)
+
+    def _kernel(self, dtype: DTypeLike) -> BlockKernel:
         weights = self.weights or [1.0] * len(self.widths_)
         shares = [weight / sum(weights) for weight in weights]
-        return KernelSum(Kernel(self.kernel, self.gamma), self.widths_, shares, self.mirror)
-
-    def _largest_system(self) -> int:
-        from classicvision.numerics.cholesky import largest_system
-
-        return largest_system(budget_bytes(self.memory_gb))
-
-    def _group_size(self) -> int:
-        return min(self._largest_system(), LARGEST_GROUP)
-
-    def _factorise(self, examples: Array, ridge: Array, cut: int = 0) -> "Cholesky":
-        from classicvision.numerics.cholesky import Cholesky
-
-        kernel = self._kernel()
-
-        def panel(rows: slice) -> Array:
-            values = kernel(examples[rows], examples[: rows.stop])
-            diagonal = np.arange(rows.start, rows.stop)
-            values[diagonal - rows.start, diagonal] += self.alpha_ * ridge[rows]
-            return values
-
-        while True:
-            try:
-                return Cholesky(panel, len(examples), cut)
-            except np.linalg.LinAlgError:
-                self.alpha_ = max(10 * self.alpha_, 1e-5)
-                warnings.warn(
-                    "The kernel matrix is numerically not positive definite; "
-                    f"raising alpha to {self.alpha_:g}.",
-                    stacklevel=2,
-                )
-
-    def _descend(self, targets: Array, ridge: Array) -> Array:
-        """Solve exactly for one random group of examples at a time, holding the others."""
-        examples, kernel = self.examples_[: len(targets)], self._kernel()
-        coefficients = np.zeros_like(targets)
-        rng = np.random.default_rng(0)
-        groups = chunks(len(targets), self._group_size())
-        for epoch in range(self.epochs):
-            order = rng.permutation(len(targets))
-            for positions in progress(groups, f"epoch {epoch + 1} of {self.epochs}"):
-                group = order[positions]
-                coefficients[group] = 0
-                rest = targets[group] - kernel.times(examples[group], examples, coefficients)
-                coefficients[group] = self._factorise(examples[group], ridge[group]).solve(rest)
-        return coefficients
+        return BlockKernel(Kernel(self.kernel, self.gamma), shares, self.mirror, dtype)
