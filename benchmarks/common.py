@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 
-from classicvision.datasets.base import DatasetSettings, dataset_module
+from classicvision.datasets.base import DatasetSettings, account_for, dataset_module
 from classicvision.datasets.download import pack
 from classicvision.datasets.reading import read_pictures
 from classicvision.study.params import read_params
@@ -27,9 +27,8 @@ def load_images(name: str, **settings: Any) -> tuple[list[np.ndarray], np.ndarra
     with TemporaryDirectory() as folder:
         pack(dataset_module(name).SOURCE, raw := Path(folder, "raw"))
         images: list[np.ndarray] = []
-        pictures, _ = read_pictures(
-            DatasetSettings(name=name, path=str(raw), **settings), images.append
-        )
+        dataset = DatasetSettings(name=name, path=str(raw), **settings)
+        pictures, _ = read_pictures(account_for(dataset).samples, dataset, images.append)
     labels = np.array([picture.sample.label for picture in pictures])
     return images, labels, np.array([picture.sample.part == "test" for picture in pictures])
 

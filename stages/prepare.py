@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from classicvision.core.files import atomic
-from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.datasets.packed_images import INDEX, PIXELS, PackedImages, append_image
 from classicvision.datasets.packing import arrange, shifted
 from classicvision.datasets.reading import read_pictures
@@ -32,7 +32,9 @@ def pack_images(settings: DatasetSettings, folder: Path) -> Split:
     rows = []
     with (folder / PIXELS).open("wb") as file:
         pictures, skipped = read_pictures(
-            settings, lambda image: rows.append(append_image(file, image))
+            account_for(settings).samples,
+            settings,
+            lambda image: rows.append(append_image(file, image)),
         )
         groups = split_pictures(pictures, settings)
         print(describe(pictures, groups, skipped))

@@ -1,21 +1,25 @@
-"""Decodes a data set's samples in chunks, and notes what identifies each picture."""
+"""Decodes a data set's samples in batches, and notes what identifies each picture."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from classicvision.core.errors import InputError, listing
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, parallel_map, progress
-from classicvision.datasets.base import DatasetSettings, Sample, dataset_module
-from classicvision.images.decoding import decode
-from classicvision.images.resize import Resize
+from classicvision.core.parallel import chunks, parallel_stream
+from classicvision.datasets.base import Box, DatasetSettings, Sample
 
-CHUNK_IMAGES = 512
+BATCH_IMAGES = 32
+UNLIMITED_SIDE = 2**30
+# A set is refused if more than this share of it shows one picture.
+MOSTLY = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,38 +32,53 @@ class Picture:
 
 
 def read_pictures(
-    settings: DatasetSettings, keep: Callable[[Array], object]
+    samples: Sequence[Sample], settings: DatasetSettings, keep: Callable[[Array], object]
 ) -> tuple[list[Picture], list[str]]:
     """Pass each resized image to `keep`; return the pictures and the files that were skipped."""
-    samples = _chosen_samples(settings)
-    resize = Resize(size=settings.size, max_side=settings.max_side)
-    pictures, unreadable = [], []
+    samples = _of_chosen_classes(samples, settings)
+    resize = settings.resize()
+    full_size = replace(settings, size=None, max_side=UNLIMITED_SIDE).resize()
 
     def read(sample: Sample) -> tuple[Picture, Array] | str:
         try:
-            return _read(sample, resize, settings.crop)
+            source, key = _content(sample.read())
+            if settings.crop and sample.box:
+                image = resize.apply(_cropped(full_size.load(source), sample.box))
+            else:
+                image = resize.load(source)
         except (InputError, OSError) as error:
             return f"{sample.id}: {error}"
+        image = np.ascontiguousarray(image)
+        pixels = hashlib.sha1(str(image.shape).encode() + image.tobytes()).digest()
+        return Picture(sample, pixels, key or pixels), image
+
+    def read_batch(rows: slice) -> list[tuple[Picture, Array] | str]:
+        return [read(sample) for sample in samples[rows]]
 
     # Threads only slow down samples that need no decoding.
-    decoded = isinstance(samples[0].read(), np.ndarray)
-    for rows in progress(chunks(len(samples), CHUNK_IMAGES), "reading"):
-        for result in map(read, samples[rows]) if decoded else parallel_map(read, samples[rows]):
+    threaded = not any(isinstance(sample.read(), np.ndarray) for sample in samples[:1])
+    batches = chunks(len(samples), BATCH_IMAGES)
+    pictures, unreadable = [], []
+    looks: Counter[bytes] = Counter()
+    for batch in parallel_stream(read_batch, batches, "reading", threaded=threaded):
+        for result in batch:
             if isinstance(result, str):
                 unreadable.append(result)
-            else:
-                pictures.append(result[0])
-                keep(result[1])
+                continue
+            picture, image = result
+            pictures.append(picture)
+            looks[_blank_level(image) or picture.pixels] += 1
+            keep(image)
     if unreadable and not settings.skip_unreadable:
         raise InputError(
             f"{len(unreadable)} file(s) cannot be read. Replace or remove them, or skip them with "
             f"--skip-unreadable (skip_unreadable: true under dataset):{listing(unreadable)}"
         )
+    _check_variety(looks)
     return pictures, unreadable
 
 
-def _chosen_samples(settings: DatasetSettings) -> list[Sample]:
-    samples = list(dataset_module(settings.name).samples(settings))
+def _of_chosen_classes(samples: Sequence[Sample], settings: DatasetSettings) -> Sequence[Sample]:
     if not settings.classes:
         return samples
     labels = {sample.label for sample in samples}
@@ -68,21 +87,41 @@ def _chosen_samples(settings: DatasetSettings) -> list[Sample]:
     return [sample for sample in samples if sample.label in settings.classes]
 
 
-def _read(sample: Sample, resize: Resize, crop: bool) -> tuple[Picture, Array]:
-    box, content = sample.box if crop else None, sample.read()
-    if isinstance(content, np.ndarray):
-        image, key = content, hashlib.sha1(content.data).digest()
-    else:
-        image = decode(content, None if box else resize.longest_side)
-        with (
-            content.open("rb") if isinstance(content, Path) else BytesIO(content.getvalue()) as file
-        ):
-            key = hashlib.file_digest(file, "sha1").digest()
-    if box:
-        left, top, right, bottom = (max(edge, 0) for edge in box)
-        image = image[top:bottom, left:right]
-        if image.size == 0:
-            raise InputError(f"its box {box} lies outside the image")
-    resized = np.ascontiguousarray(resize.apply(image))
-    pixels = hashlib.sha1(str(resized.shape).encode() + resized.tobytes()).digest()
-    return Picture(sample, pixels, key), resized
+def _content(source: Any) -> tuple[Any, bytes | None]:
+    """The source, held in memory, and a hash of its bytes if it has any."""
+    if isinstance(source, np.ndarray):
+        return source, hashlib.sha1(source.tobytes()).digest()
+    if isinstance(source, str | os.PathLike):
+        source = Path(source).read_bytes()
+    if isinstance(source, bytes):
+        source = BytesIO(source)
+    if isinstance(source, BytesIO):
+        return source, hashlib.sha1(source.getvalue()).digest()
+    return source, None
+
+
+def _cropped(image: Array, box: Box) -> Array:
+    left, top, right, bottom = (max(edge, 0) for edge in box)
+    inside = image[top:bottom, left:right]
+    if inside.size == 0:
+        raise InputError(f"its box {box} lies outside the image")
+    return inside
+
+
+def _blank_level(image: Array) -> bytes | None:
+    """The one value of a blank image. Blank images look the same whatever their sizes."""
+    values = image.data.cast("B")
+    if values[0] == values[len(values) // 2] == values[-1] and image.min() == image.max():
+        return bytes(values[:1])
+    return None
+
+
+def _check_variety(looks: Counter[bytes]) -> None:
+    same = max(looks.values(), default=0)
+    if same > max(1, MOSTLY * looks.total()):
+        raise InputError(
+            f"{same} of the {looks.total()} images decode to one picture. If they are white on a "
+            "transparent ground, give --background black. If they have more than 8 bits, give "
+            "the range of their values with --pixel-range. (In params.yaml, these are background "
+            "and pixel_range under dataset.)"
+        )

@@ -1,42 +1,106 @@
-"""Says what a data set holds."""
+"""Says what a data set holds, and what in it would make its scores mislead."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from typing import Any
 
 from classicvision.core.errors import listing
+from classicvision.datasets.groups import Group
 from classicvision.datasets.reading import Picture
-from classicvision.datasets.splitting import Group, duplicates
 
 SHOWN = 10
 
 
 def describe(pictures: list[Picture], groups: list[Group], skipped: list[str]) -> str:
-    parts = {index: group.part for group in groups for index in group.members}
+    """A few lines on the classes, the split, the groups and the `findings`."""
+    tested = sum(len(group.members) for group in groups if group.part == "test")
+    lines = [
+        _classes(pictures),
+        f"{len(pictures) - tested} are for training and validation, {tested} for test.",
+        *_grouping(pictures, groups),
+    ]
+    found = findings(pictures, groups)
+    if found["shared_groups"]:
+        examples = (" = ".join(ids) for ids in found["shared_examples"])
+        lines.append(
+            f"Warning: {found['shared_groups']} group(s) or copied picture(s) are on both sides of "
+            f"the given split. They hold {found['shared_test_images']} of its validation and test "
+            f"images, which flatters the scores:{listing(examples)}"
+        )
+    if conflicts := found["conflicts"]:
+        examples = (" = ".join(conflict["ids"][:SHOWN]) for conflict in conflicts[:SHOWN])
+        lines.append(
+            f"Warning: {len(conflicts)} picture(s) have copies in more than one class:"
+            f"{listing(examples)}"
+        )
+    if skipped:
+        lines.append(f"Skipped {len(skipped)} unreadable file(s):{listing(skipped)}")
+    return "\n".join(lines)
+
+
+def findings(pictures: list[Picture], groups: list[Group]) -> dict[str, Any]:
+    """What a reader of the scores should know about the data, as plain lists and numbers.
+
+    Returns
+    -------
+    shared_groups : int
+        How many groups, named or of copies, the given split has in more than one part.
+    shared_test_images : int
+        How many of their validation and test images have a relative in an earlier part.
+    shared_examples : list of list of str
+        For a few of those groups, the id of one image from each part.
+    conflicts : list of dict
+        The `ids` and `labels` of each set of copies whose labels differ.
+    """
+    families = defaultdict(list)
+    for group in groups:
+        families[group.family].append(group)
+    order = ["train", "validation", "test"]
+    shared = [
+        sorted(family, key=lambda group: order.index(str(group.part)))
+        for family in families.values()
+        if len(family) > 1
+    ]
+    conflicts = []
+    for members in _copy_sets(groups):
+        labels = [pictures[i].sample.label for i in members]
+        if len(set(labels)) > 1:
+            conflicts.append({"ids": [pictures[i].sample.id for i in members], "labels": labels})
+    return {
+        "shared_groups": len(shared),
+        "shared_test_images": sum(len(group.members) for family in shared for group in family[1:]),
+        "shared_examples": [
+            [pictures[group.members[0]].sample.id for group in family] for family in shared[:SHOWN]
+        ],
+        "conflicts": conflicts,
+    }
+
+
+def _copy_sets(groups: list[Group]) -> list[list[int]]:
+    sets = defaultdict(list)
+    for group in groups:
+        for index, original in zip(group.members, group.originals, strict=True):
+            sets[original].append(index)
+    return [sorted(members) for members in sets.values() if len(members) > 1]
+
+
+def _classes(pictures: list[Picture]) -> str:
     counts = Counter(picture.sample.label for picture in pictures).most_common()
     if len(counts) > 2 * SHOWN:
         shown = [*map(_count, counts[:3]), "…", *map(_count, counts[-3:])]
     else:
         shown = [_count(entry) for entry in sorted(counts)]
-    tested = Counter(parts.values())["test"]
-    lines = [
-        f"{len(pictures)} images in {len(counts)} classes: {', '.join(shown)}.",
-        f"{len(pictures) - tested} are for training and validation, {tested} for test.",
-    ]
-    same = duplicates(pictures)
-    leaks = [indices for indices in same if len({parts[i] for i in indices}) > 1]
-    clashes = [indices for indices in same if len({pictures[i].sample.label for i in indices}) > 1]
-    lines.append(f"{sum(len(indices) - 1 for indices in same)} are duplicates of another image.")
-    for found, problem in (
-        (leaks, "on both sides of the given split, which flatters the scores"),
-        (clashes, "in more than one class"),
-    ):
-        if found:
-            names = (
-                " = ".join(pictures[i].sample.id for i in indices) for indices in found[:SHOWN]
-            )
-            lines.append(f"Warning: {len(found)} picture(s) are {problem}:{listing(names)}")
-    if skipped:
-        lines.append(f"Skipped {len(skipped)} unreadable file(s):{listing(skipped)}")
-    return "\n".join(lines)
+    return f"{len(pictures)} images in {len(counts)} classes: {', '.join(shown)}."
+
+
+def _grouping(pictures: list[Picture], groups: list[Group]) -> list[str]:
+    copies = sum(len(members) - 1 for members in _copy_sets(groups))
+    lines = [f"{copies} are copies of another image."]
+    if names := {picture.sample.group for picture in pictures if picture.sample.group}:
+        lines.append(f"There are {len(names)} named groups.")
+    largest = max(len(group.members) for group in groups)
+    if largest > 1:
+        lines.append(f"They are split as {len(groups)} groups; the largest has {largest} images.")
+    return lines
 
 
 def _count(entry: tuple[str, int]) -> str:

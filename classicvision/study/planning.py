@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.datasets.reading import read_pictures
-from classicvision.datasets.splitting import cutoffs_for_test, split_pictures
+from classicvision.datasets.splitting import pins, split_pictures
 from classicvision.datasets.summary import describe
 from classicvision.descriptors.dense_sift import DenseSIFT
 from classicvision.images.decoding import stored_shape
@@ -30,7 +30,7 @@ def params_for_images(images: Path, directory: Path, skip_unreadable: bool) -> s
         raise InputError(f"The study would be inside {images}. Choose a folder outside it.")
     settings = DatasetSettings(name="folder", path=str(images), skip_unreadable=skip_unreadable)
     sample = _Reservoir()
-    pictures, skipped = read_pictures(settings, sample.offer)
+    pictures, skipped = read_pictures(account_for(settings).samples, settings, sample.offer)
     groups = split_pictures(pictures, settings)
     shapes = np.array([stored_shape(cast(Path, picture.sample.read())) for picture in pictures])
     print(describe(pictures, groups, skipped))
@@ -63,7 +63,7 @@ def params_for_images(images: Path, directory: Path, skip_unreadable: bool) -> s
         resize=resize,
         folds=folds,
         skip_unreadable=skip_unreadable,
-        cutoffs={} if pictures[0].sample.part else cutoffs_for_test(groups, settings),
+        cutoffs=pins(pictures, groups, settings)["test_cutoffs"],
         count=count,
         colour=any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in sample.images),
         small_side=64 if side >= 64 and count <= 20_000 else 32,

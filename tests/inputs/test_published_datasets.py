@@ -9,7 +9,7 @@ import pytest
 
 from classicvision.core.errors import InputError
 from classicvision.datasets import cifar10, dogs, download, scenes, signs
-from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import split_pictures
 
@@ -30,7 +30,7 @@ def cifar_source(tree, publisher, monkeypatch):
 def load(name, source, tmp_path, **settings):
     download.pack(source, tmp_path / "raw")
     settings, images = DatasetSettings(name=name, path=str(tmp_path / "raw"), **settings), []
-    pictures, _ = read_pictures(settings, images.append)
+    pictures, _ = read_pictures(account_for(settings).samples, settings, images.append)
     return [picture.sample for picture in pictures], images, split_pictures(pictures, settings)
 
 
