@@ -1,12 +1,12 @@
 """The command line. Each command imports its own code, so that all of them start quickly."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from classicvision.core.errors import exit_with_message
+from classicvision.core.errors import InputError, exit_with_message
 
 app = typer.Typer(
     help="Image classification with classical methods, as a DVC pipeline.",
@@ -20,17 +20,84 @@ SkipUnreadable = Annotated[
 ]
 
 
+def _text(metavar: str, description: str) -> Any:
+    return Option(metavar=metavar, help=description)
+
+
 @app.command()
 def init(
     directory: Annotated[Path, Argument(help="Where to make the study.")],
     study: Annotated[str | None, Option(help="A ready-made study, such as digits.")] = None,
     images: Annotated[Path | None, Option(help="A folder of your own labelled images.")] = None,
+    pretrained: Annotated[
+        str | None, _text("MODEL", "Also use the features of this pretrained network.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, _text("GLOB", "Leave out these files or folders. Can be repeated.")
+    ] = None,
+    labels: Annotated[
+        str | None, _text("TABLE", "The table of labels, or a glob for several.")
+    ] = None,
+    path_column: Annotated[str | None, _text("COLUMN", "The column that names the images.")] = None,
+    label_column: Annotated[str | None, _text("COLUMN", "The column of labels.")] = None,
+    label_pattern: Annotated[
+        str | None, _text("PATTERN", "A regular expression that captures the label in a path.")
+    ] = None,
+    split: Annotated[
+        str | None, _text("COLUMN_OR_PATTERN", "Where your split is, or none to draw a new one.")
+    ] = None,
+    test_name: Annotated[
+        str | None, _text("NAME", "The folder, table or value that marks your test set.")
+    ] = None,
+    group: Annotated[
+        str | None, _text("COLUMN_OR_PATTERN", "Images to keep on one side, such as a patient's.")
+    ] = None,
+    no_group_copies: Annotated[
+        bool, Option("--no-group-copies", help="Do not look for near-copies to keep together.")
+    ] = False,
+    follow_links: Annotated[
+        bool, Option("--follow-links", help="Read linked folders, though DVC cannot watch them.")
+    ] = False,
+    pixel_range: Annotated[
+        str | None, _text("LOW,HIGH", "The values to read as black and white, or image.")
+    ] = None,
+    channels: Annotated[
+        str | None, _text("3,2,1", "Up to three channels or pages to read, counted from 0.")
+    ] = None,
+    background: Annotated[
+        Literal["white", "black", "grey"] | None, Option(help="What shows through transparency.")
+    ] = None,
     skip_unreadable: SkipUnreadable = False,
 ) -> None:
     """Make a study: a folder in which `dvc repro` trains and scores models."""
     from classicvision.cli.init import init_study
+    from classicvision.datasets.folder.table_search import path_from_images
 
-    init_study(directory, study, images, skip_unreadable)
+    settings = {
+        "exclude": exclude or None,
+        "labels": path_from_images(labels, images) if labels and images else labels,
+        "path_column": path_column,
+        "label_column": label_column,
+        "label_pattern": label_pattern,
+        "split": split,
+        "test_name": test_name,
+        "group": group,
+        "group_copies": False if no_group_copies else None,
+        "follow_links": follow_links or None,
+        "pixel_range": "image" if pixel_range == "image" else _numbers(pixel_range, float),
+        "channels": _numbers(channels, int),
+        "background": background,
+        "skip_unreadable": skip_unreadable or None,
+    }
+    options = {key: value for key, value in settings.items() if value is not None}
+    init_study(directory, study, images, "skip_unreadable" in options)
+
+
+def _numbers(text: str | None, kind: type[float]) -> list[float] | None:
+    try:
+        return None if text is None else [kind(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"Cannot read {text!r}. Give numbers with commas between them.") from None
 
 
 @app.command()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 from zipfile import ZipFile
 
 from classicvision.core.errors import InputError
@@ -22,6 +22,15 @@ class DatasetSettings:
 
     name: Literal["cifar10", "digits", "scenes", "dogs", "signs", "folder"]
     path: str
+    exclude: Sequence[str] = ()
+    labels: str | None = None
+    path_column: str | None = None
+    label_column: str | None = None
+    label_pattern: str | None = None
+    split: str | None = None
+    test_name: str | None = None
+    group: str | None = None
+    follow_links: bool = False
     size: Count | None = None
     max_side: Count = 256
     pixel_range: Sequence[float] | Literal["image"] | None = None
@@ -95,7 +104,11 @@ def dataset_module(name: str) -> Any:
 
 
 def account_for(settings: DatasetSettings) -> Account:
-    return Account(list(dataset_module(settings.name).samples(settings)))
+    """List a data set's samples, or raise `InputError` if they can be read in two ways."""
+    module = dataset_module(settings.name)
+    if settings.name == "folder":
+        return cast(Account, module.account(settings))
+    return Account(list(module.samples(settings)))
 
 
 def require(path: Path) -> Path:

@@ -1,59 +1,69 @@
-"""A user's own images: class folders, with or without split folders, or a table of labels."""
+"""A user's own images. Every file is used or counted, and what has two readings is refused."""
 
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from classicvision.core.errors import InputError, listing
-from classicvision.datasets.base import DatasetSettings, Part, Sample
-from classicvision.datasets.folder.label_table import PART_NAMES, find_tables, read_tables
-from classicvision.images.listing import image_files
-
-Labelled = dict[Path, tuple[str, Part | None]]
-
-
-def samples(settings: DatasetSettings) -> Iterator[Sample]:
-    root = Path(settings.path)
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder.")
-    paths = [path.relative_to(root) for path in image_files(root)]
-    if not paths:
-        raise InputError(f"There are no images in {root}.")
-    tables = find_tables(root, required=len({path.parent for path in paths}) == 1)
-    labelled = read_tables(tables, paths) if tables else _label_by_folder(paths)
-    parts = {part for _, part in labelled.values()}
-    if len(parts) > 1 and None in parts:
-        unplaced = [str(path) for path, (_, part) in labelled.items() if part is None]
-        raise InputError(f"Some images are in a split, but not these:{listing(unplaced)}")
-    if not parts & {"train", None}:
-        raise InputError(f"{root} has no training images. Put them in a folder named train.")
-    for path in paths:
-        if path in labelled:
-            label, part = labelled[path]
-            # With no test folder, the held-out images that the user chose are the test set.
-            part = "test" if part == "validation" and "test" not in parts else part
-            part = None if parts == {"train"} else part
-            yield Sample(_text(path.as_posix()), _text(label), partial(root.joinpath, path), part)
+from classicvision.datasets.base import Account, DatasetSettings, Sample
+from classicvision.datasets.folder.evidence import Evidence, gather_evidence
+from classicvision.datasets.folder.groups import choose_groups
+from classicvision.datasets.folder.inventory import by_suffix
+from classicvision.datasets.folder.labels import choose_labels
+from classicvision.datasets.folder.parts import choose_parts
+from classicvision.datasets.folder.patterns import composed
+from classicvision.datasets.folder.table_search import given_tables
+from classicvision.datasets.folder.wording import some
 
 
-def _label_by_folder(paths: list[Path]) -> Labelled:
-    labelled: Labelled = {}
-    tops = {PART_NAMES.get(path.parts[0].lower()) for path in paths}
-    # A folder named "train" among others such as "bus" is a class, not a split.
-    has_splits = None not in tops or {"train", "test"} <= tops or {"train", "validation"} <= tops
-    for path in paths:
-        part = PART_NAMES.get(path.parts[0].lower()) if has_splits else None
-        folders = path.parts[1 if part else 0 : -1]
-        labelled[path] = (folders[0] if folders else "", part)
-    if loose := [str(path) for path, (label, _) in labelled.items() if not label]:
-        raise InputError(
-            "These images are in no class folder. Move each into one or out of the way, or add a "
-            f"CSV file with the columns path and label:{listing(loose)}"
+def account(settings: DatasetSettings) -> Account:
+    evidence = gather_evidence(settings)
+    labels = choose_labels(evidence)
+    parts = choose_parts(evidence, labels)
+    used = {image: labels[image] for image in parts or labels}
+    groups = choose_groups(evidence, used)
+    files = evidence.files
+    samples = [
+        Sample(
+            id=_text(image),
+            label=_text(used[image]),
+            read=partial(files.root.joinpath, image),
+            part=parts.get(image),
+            group=_text(groups[image]) if image in groups else None,
         )
-    return labelled
+        for image in files.images
+        if image in used
+    ]
+    notes = [*evidence.notes, *_left_out(evidence, labels, used)]
+    return Account(samples, [_text(note) for note in notes])
+
+
+def samples(settings: DatasetSettings) -> list[Sample]:
+    return account(settings).samples
+
+
+def outside_inputs(settings: DatasetSettings) -> list[Path]:
+    """The tables that are read from outside `settings.path`, so that its hash misses them."""
+    root = Path(settings.path).resolve()
+    return [(root / file).resolve() for file in given_tables(settings) if file.startswith("../")]
+
+
+def _left_out(evidence: Evidence, labelled: Collection[str], used: Collection[str]) -> list[str]:
+    files, tables = evidence.files, evidence.tables
+    reasons = {
+        "have no label": [image for image in files.images if image not in labelled],
+        "are in no list of the split": [image for image in labelled if image not in used],
+    }
+    notes = [
+        f"Left out {len(images)} image(s) that {reason}: {some(images)}."
+        for reason, images in reasons.items()
+        if images
+    ]
+    in_use = tables.files()
+    if others := [path for path in files.others if path not in in_use]:
+        notes.append(f"Left out {len(others)} file(s) that are not images: {by_suffix(others)}.")
+    return [*notes, *files.notes, *tables.notes]
 
 
 def _text(name: str) -> str:
-    # macOS spells accents differently, and a name need not be valid UTF-8.
-    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+    # A file's name need not be valid UTF-8.
+    return composed(name.encode(errors="backslashreplace").decode())

@@ -1,0 +1,83 @@
+"""Sorts every file in a user's folder into images, other files and those that are excluded."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from classicvision.core.errors import InputError
+from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.folder.patterns import compile_glob, composed
+from classicvision.datasets.folder.wording import excluding, option, some
+from classicvision.images.listing import Kind, is_image, suffix_of, walk
+
+
+@dataclass
+class Inventory:
+    """Paths are relative to `root`, and are strings because there can be a million of them."""
+
+    root: Path
+    images: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def take_inventory(settings: DatasetSettings) -> Inventory:
+    files = Inventory(Path(settings.path))
+    if not files.root.is_dir():
+        raise InputError(f"{files.root} is not a folder.")
+    globs = {glob: compile_glob(glob) for glob in settings.exclude}
+    matched = dict.fromkeys(globs, 0)
+
+    def excluded_by(path: str) -> str | None:
+        return next((glob for glob in globs if globs[glob].search(composed(path))), None)
+
+    found: dict[Kind, list[str]] = defaultdict(list)
+    for path, kind in walk(files.root, lambda p: settings.follow_links and not excluded_by(p)):
+        glob = excluded_by(path) if globs else None
+        if glob is not None:
+            if kind != "folder":
+                matched[glob] += 1
+                files.excluded.append(path)
+        elif kind == "file":
+            (files.images if is_image(files.root, path) else files.others).append(path)
+        else:
+            found[kind].append(path)
+    links, loops, clutter = found["linked folder"], found["loop"], found["clutter"]
+    if links and not settings.follow_links:
+        raise _linked_folders(files.root, links)
+    if not files.images:
+        holds = f" It holds {by_suffix(files.others)}." if files.others else ""
+        advice = f"Narrow {option('exclude')}." if files.excluded else "Convert them to PNG."
+        raise InputError(f"There are no images that can be read in {files.root}.{holds} {advice}")
+    files.folders = found["folder"] + links
+    files.notes += [f"Left out {n} file(s) that match {glob!r}." for glob, n in matched.items()]
+    if clutter:
+        files.notes.append(f"Left out {len(clutter)} hidden or system item(s): {some(clutter)}.")
+    if loops:
+        files.notes.append(f"Left out {len(loops)} link(s) to a folder above: {some(loops)}.")
+    if links:
+        files.notes.append(f"DVC sees no change inside the linked folders {some(links)}.")
+    return files
+
+
+def by_suffix(paths: Collection[str]) -> str:
+    counts = Counter(map(suffix_of, paths)).most_common()
+    return some([f"{count} {suffix or 'with no suffix'}" for suffix, count in counts])
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _linked_folders(root: Path, links: list[str]) -> InputError:
+    real = os.path.commonpath([(root / link).resolve().parent for link in links])
+    return InputError(
+        f"{some(links)}: DVC does not look inside linked folders, so it would miss changes to "
+        f"their images. Give the folder that really holds them ({real}) as `--images` "
+        f"(dataset.path), or leave them out with {excluding(links)}. Or give "
+        f"{option('follow_links')}, and run `dvc repro --force` whenever they change."
+    )

@@ -1,0 +1,145 @@
+"""Chooses where the labels come from: a pattern, tables or class folders."""
+
+from collections.abc import Collection
+
+from classicvision.core.errors import InputError
+from classicvision.datasets.folder.class_folders import (
+    INNERMOST_FOLDER,
+    check_classes_without_images,
+    refuse_two_levels,
+)
+from classicvision.datasets.folder.evidence import Evidence
+from classicvision.datasets.folder.inventory import folder_of
+from classicvision.datasets.folder.masks import refuse_masks
+from classicvision.datasets.folder.patterns import capture
+from classicvision.datasets.folder.spelling import combined_labels, refuse_two_spellings
+from classicvision.datasets.folder.split_names import other_words, words
+from classicvision.datasets.folder.wording import excluding, option, some, some_lines
+
+NAME_BEFORE_NUMBER = r"^(.+?)[._ -]\d"
+PLACEHOLDERS = [(), ("unknown",), ("unlabeled",), ("unlabelled",)]
+
+
+def choose_labels(evidence: Evidence) -> dict[str, str]:
+    """The label of each image that has one."""
+    settings = evidence.settings
+    if settings.label_pattern and settings.label_column:
+        raise InputError(f"Give {option('label_pattern')} or {option('label_column')}, not both.")
+    if settings.label_pattern:
+        labels = _from_pattern(evidence, settings.label_pattern)
+    elif evidence.tables.labels:
+        labels = _from_tables(evidence)
+    else:
+        labels = _from_folders(evidence)
+    if not (settings.labels and evidence.tables.labels):
+        refuse_masks(evidence.files.root, labels)
+    refuse_two_spellings(labels.values())
+    return labels
+
+
+def _from_pattern(evidence: Evidence, pattern: str) -> dict[str, str]:
+    labels = capture(pattern, "label_pattern", evidence.files.images)
+    if strays := _strays(evidence, labels):
+        raise InputError(
+            f"{option('label_pattern', pattern)} finds no label in these paths. Correct it, or "
+            f"leave them out with {_excluding_images(strays, labels)}:{some_lines(strays)}"
+        )
+    evidence.notes.append(f"The labels come from the pattern {pattern}.")
+    return labels
+
+
+def _from_tables(evidence: Evidence) -> dict[str, str]:
+    tables, parts = evidence.tables, evidence.split.parts
+    names = set(tables.labels.values())
+    evidence.notes.append(f"The labels come from {tables.source('labels')}.")
+    if combined := combined_labels(names):
+        if not evidence.settings.label_column:
+            raise InputError(
+                f"Some rows of {some(sorted(tables.files('labels')))} hold several labels, such as "
+                f"{combined[0]!r}, but an image can have only one. Keep one in each row. To make "
+                f"each combination a class, name the column with {option('label_column')}."
+            )
+        evidence.notes.append(f"Each combination of labels, such as {combined[0]!r}, is a class.")
+    if "NA" in names:
+        evidence.notes.append("The label 'NA' is a class. Empty the cell if it means no label.")
+    # A table may label one part, such as a flat test folder, and leave the rest to class folders.
+    listed = {parts.get(folder) for folder in set(map(folder_of, tables.labels))}
+    folders = {f: c for f, c in evidence.classes.labels.items() if parts.get(f) not in listed}
+    if names.isdisjoint(folders.values()):
+        return tables.labels
+    evidence.notes.append("In the parts that no table lists, they come from the class folders.")
+    return _by_image(evidence, folders) | tables.labels
+
+
+def _from_folders(evidence: Evidence) -> dict[str, str]:
+    classes, split = evidence.classes, evidence.split
+    if split.doubt and not evidence.settings.split:
+        raise InputError(split.doubt)
+    trained = {c for f, c in classes.labels.items() if split.parts.get(f) in ("train", None)}
+    for part in ("validation", "test"):
+        folders = [folder for folder in classes.labels if split.parts.get(folder) == part]
+        names = {classes.labels[folder] for folder in folders}
+        # A folder such as test/unknown only holds images that are yet to be labelled.
+        if len(trained) > 1 and names.isdisjoint(trained) and all(map(_is_placeholder, names)):
+            classes.drop(folders)
+    names = set(classes.labels.values())
+    labels = _by_image(evidence, classes.labels)
+    empty = check_classes_without_images(classes, evidence.files)
+    if not names or (len(names) == 1 and _strays(evidence, labels)):
+        raise _no_labels(evidence, "These images are in no class folder")
+    if len(names) == 1 and not evidence.settings.classes:
+        raise _no_labels(evidence, f"Found only the classes {list(names)}. Give at least two")
+    refuse_two_levels(classes)
+    if strays := _strays(evidence, labels):
+        raise InputError(
+            "These images are in no class folder. Move each into one, or leave them out with "
+            f"{_excluding_images(strays, labels)}:{some_lines(strays)}"
+        )
+    parents = sorted({folder_of(top) for top in classes.tops.values()} - {""})
+    where = f" in {some(parents)}" if parents else ""
+    evidence.notes += [f"The labels are the names of the folders{where}.", *empty]
+    inner = sorted(set().union(*classes.branches().values()))
+    if len(inner) > 1:
+        evidence.notes.append(
+            f"Their subfolders ({some(inner)}) are not used. If those are the classes, give "
+            f"{option('label_pattern', INNERMOST_FOLDER)}. If each holds one subject, give "
+            f"{option('group', '^(.+)/')}."
+        )
+    return labels
+
+
+def _is_placeholder(name: str) -> bool:
+    return bool(words(name)) and other_words(name) in PLACEHOLDERS
+
+
+def _by_image(evidence: Evidence, folders: dict[str, str]) -> dict[str, str]:
+    pairs = ((image, folders.get(folder_of(image))) for image in evidence.files.images)
+    return {image: label for image, label in pairs if label}
+
+
+def _strays(evidence: Evidence, labels: dict[str, str]) -> list[str]:
+    """The images with no label, except those in a held-out folder that has no labels at all."""
+    split = evidence.split
+    labelled = {split.tops.get(folder) for folder in set(map(folder_of, labels))}
+    held_out = {f for f, top in split.tops.items() if split.parts[f] != "train"}
+    spared = {folder for folder in held_out if labels and split.tops[folder] not in labelled}
+    return [i for i in evidence.files.images if i not in labels and folder_of(i) not in spared]
+
+
+def _excluding_images(strays: Collection[str], labels: Collection[str]) -> str:
+    """The option that leaves out these images, by their folders if no labelled image is there."""
+    folders = set(map(folder_of, strays))
+    occupied = set(map(folder_of, labels))
+    if any(not f or f"{other}/".startswith(f"{f}/") for f in folders for other in occupied):
+        return excluding(strays)
+    return excluding(folders)
+
+
+def _no_labels(evidence: Evidence, problem: str) -> InputError:
+    seen = [*evidence.files.images[:3], *evidence.tables.notes]
+    return InputError(
+        f"{problem}. Put each class in its own folder. Or, if the labels are in the files' names, "
+        f"give a pattern that captures them, such as {option('label_pattern', NAME_BEFORE_NUMBER)} "
+        f"for cat.1.jpg. Or give a table with a path and a label for each image: "
+        f"{option('labels', 'TABLE')}.{some_lines(seen)}"
+    )

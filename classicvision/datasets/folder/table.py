@@ -1,0 +1,181 @@
+"""Finds a table's header, and what each of its columns holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.folder.matching import Matcher
+from classicvision.datasets.folder.split_names import plain_part
+from classicvision.datasets.folder.table_files import Cells
+from classicvision.datasets.folder.wording import option, some
+from classicvision.images.listing import SUFFIXES, suffix_of
+
+# Where a table has several names for one role, the earliest here wins.
+PATH_NAMES = "path filepath imagepath filename file imagename image imageid img id".split()
+LABEL_NAMES = "label labels class classname category".split()
+SPLIT_NAMES = "split set subset partition".split()
+GROUP_NAMES = "group groupid patient patientid subjectid participantid lesionid".split()
+FLAGS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", ""), False),
+}
+HEADER_WITHIN_ROWS = 20
+ROWS_INSPECTED = 200
+
+
+@dataclass
+class Table:
+    """A table whose rows name images.
+
+    Attributes
+    ----------
+    file : str
+        Its path from the images' folder.
+    sheet : str
+        Its name within a workbook of several sheets.
+    columns : dict
+        The cells by heading. A column with no heading goes by its number, from 1.
+    lines : list
+        Each row's line in the file.
+    path : str
+        The heading of the column that names the images.
+    fault : str
+        A refusal, if the table turns out to be needed.
+    """
+
+    file: str
+    sheet: str
+    columns: dict[str, Sequence[str]]
+    lines: list[int]
+    path: str = ""
+    fault: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.file} [{self.sheet}]" if self.sheet else self.file
+
+    def heading(self, *names: str | None) -> str | None:
+        """The first of these that is a column, whatever its case, spaces and punctuation."""
+        plain = {_plain(heading): heading for heading in reversed(self.columns)}
+        found = (n if n in self.columns else plain.get(_plain(n)) for n in names if n)
+        return next(filter(None, found), None)
+
+    def label_column(self, settings: DatasetSettings) -> str | None:
+        return self.heading(*([settings.label_column] if settings.label_column else LABEL_NAMES))
+
+    def split_column(self, settings: DatasetSettings) -> str | None:
+        """The column that is named as a split, holds the names of parts, or flags one part."""
+        if settings.split:
+            return self.heading(settings.split)
+        taken = (self.path, self.label_column(settings))
+        headings = [heading for heading in self.columns if heading not in taken]
+        flags = self.flag_columns()
+        # Among one-hot columns, `train` is a vehicle.
+        if not taken[1] and "train" in flags and not all(map(plain_part, flags)):
+            flags.remove("train")
+        by_name = [heading for heading in headings if _plain(heading) in SPLIT_NAMES]
+        by_values = [heading for heading in headings if _holds_parts(self.columns[heading])]
+        by_flag = [heading for heading in headings if heading in flags and plain_part(heading)]
+        by_flag.sort(key=lambda heading: plain_part(heading) != "test")
+        return next(iter(by_name + by_values + by_flag), None)
+
+    def group_column(self, settings: DatasetSettings) -> str | None:
+        if settings.group:
+            return self.heading(settings.group)
+        taken = (self.path, self.label_column(settings), self.split_column(settings))
+        return next((h for h in map(self.heading, GROUP_NAMES) if h and h not in taken), None)
+
+    def flag_columns(self) -> list[str]:
+        """The columns that hold only ones and zeros, or true and false."""
+        columns = self.columns.items()
+        return [h for h, cells in columns if any(cells) and all(c.lower() in FLAGS for c in cells)]
+
+    def spare_columns(self, settings: DatasetSettings) -> list[str]:
+        roles = (self.label_column, self.split_column, self.group_column)
+        taken = [self.path, *(role(settings) for role in roles)]
+        return [h for h, cells in self.columns.items() if h not in taken and any(cells)]
+
+
+def parse_table(
+    file: str, sheet: str, cells: Cells, matcher: Matcher, settings: DatasetSettings
+) -> Table | None:
+    """The table, unless the cells are about something other than these images."""
+    rows = {line: row for line, row in enumerate(cells, 1) if any(row)}
+    start = _header_line(rows, matcher)
+    header = rows.get(start, [])
+    rows = {line: row for line, row in rows.items() if line > start and row != header}
+    if not rows:
+        return None
+    width = _width(header) or max(map(_width, rows.values()))
+    table = Table(file, sheet, {}, list(rows))
+    for index, column in zip(range(width), zip(*rows.values(), strict=True), strict=False):
+        heading = header[index] if header else ""
+        is_new = heading and heading not in table.columns
+        table.columns[heading if is_new else str(index + 1)] = column
+    if wide := [line for line, row in rows.items() if any(row[width:])]:
+        table.fault = (
+            f"{table.name}, line {wide[0]} has too many cells. Quote text that holds the "
+            "separator, and give every column a heading."
+        )
+    table.path = _path_column(table, matcher, settings)
+    return table if table.path else None
+
+
+def _header_line(rows: dict[int, list[str]], matcher: Matcher) -> int:
+    """The line of the headings, below any titles; 0 if there is none."""
+    head = list(rows.items())[:HEADER_WITHIN_ROWS]
+    for line, row in head:
+        names = set(map(_plain, row))
+        if names & {*PATH_NAMES} and names & {*LABEL_NAMES, *SPLIT_NAMES, *GROUP_NAMES}:
+            return line
+    above: dict[int, int] = {}
+    for line, row in head:
+        # Headings can be numbers, as the names of images can.
+        is_header = not {*PATH_NAMES}.isdisjoint(map(_plain, row))
+        if not is_header and any(suffix_of(c) in SUFFIXES or matcher.find(c) for c in row):
+            break
+        above[line] = sum(map(bool, row))
+    return max(above, key=lambda line: (above[line], line if above[line] == 1 else 0), default=0)
+
+
+def _path_column(table: Table, matcher: Matcher, settings: DatasetSettings) -> str:
+    if given := table.heading(settings.path_column):
+        return given
+    step = max(1, len(table.lines) // ROWS_INSPECTED)
+    ranks = {}
+    for heading, column in table.columns.items():
+        cells = column[::step]
+        found = {cell for cell in cells if matcher.find(cell)}
+        known = _plain(heading) in PATH_NAMES
+        has_suffix = any(suffix_of(cell) in SUFFIXES for cell in found)
+        # Row numbers and numeric labels can match images by chance, so they rank last.
+        if found and (known or has_suffix or 2 * len(found) > len(cells)):
+            priority = -PATH_NAMES.index(_plain(heading)) if known else 0
+            is_text = not all(map(str.isdigit, found))
+            ranks[heading] = (has_suffix, is_text, known, priority)
+    best = [heading for heading, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1:
+        table.fault = (
+            f"In {table.name}, the columns {some(best)} could each name the images. "
+            f"Choose one, as with {option('path_column', best[0])}."
+        )
+    by_name = table.heading(*PATH_NAMES) if table.label_column(settings) else None
+    return best[0] if best else by_name or ""
+
+
+def _holds_parts(cells: Iterable[str]) -> bool:
+    parts = set()
+    for value in set(cells) - {""}:
+        parts.add(plain_part(value))
+        if None in parts:
+            return False
+    return len(parts) > 1
+
+
+def _width(row: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(row) if cell), default=0)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).lower()

@@ -1,0 +1,128 @@
+"""Reads each row of a table as an image with a label, a part and a group."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from classicvision.datasets.base import DatasetSettings, Part
+from classicvision.datasets.folder.inventory import folder_of
+from classicvision.datasets.folder.matching import Matcher
+from classicvision.datasets.folder.spelling import missing_values
+from classicvision.datasets.folder.split_names import part_named, parts_for, plain_part
+from classicvision.datasets.folder.table import FLAGS, Table
+from classicvision.datasets.folder.table_files import SAVE_AS_UTF8
+from classicvision.datasets.folder.wording import some
+
+
+@dataclass
+class Rows:
+    """What one table says. Each mapping's keys are images.
+
+    Attributes
+    ----------
+    sources : dict
+        Where the "labels", the "split" and the "groups" come from, for those that it gives.
+    indexes : dict
+        The row of each image.
+    unusable : list
+        Rows that name no image or give no label.
+    faults : list
+        Rows that cannot be read in just one way.
+    """
+
+    table: Table
+    sources: dict[str, str] = field(default_factory=dict)
+    indexes: dict[str, int] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)
+    unusable: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+    def where(self, index: int) -> str:
+        return f"{self.table.name}, line {self.table.lines[index]}"
+
+
+def read_rows(table: Table, matcher: Matcher, settings: DatasetSettings) -> Rows:
+    rows = Rows(table)
+    labels, parts = _labels(rows, settings), _parts(rows, settings)
+    groups = _column(rows, "groups", table.group_column(settings))
+    missing = missing_values(labels)
+    for index, path in enumerate(table.columns[table.path]):
+        label, part = labels[index], parts[index]
+        if "\ufffd" in path + label:
+            rows.faults.append(f"{rows.where(index)}: {SAVE_AS_UTF8}")
+            continue
+        images = matcher.find(path, folder_of(table.file), part)
+        if len(images) > 1:
+            rows.faults.append(f"{rows.where(index)}: {path!r} could be {some(images)}")
+        elif not images:
+            rows.unusable.append(f"{rows.where(index)}: no images match {path!r}")
+        elif images[0] not in matcher.excluded:
+            image = images[0]
+            first = rows.indexes.setdefault(image, index)
+            if (labels[first], parts[first], groups[first]) != (label, part, groups[index]):
+                problem = f"{path!r} is also listed with another label, split or group"
+                rows.faults.append(f"{rows.where(index)}: {problem}")
+            if label not in missing:
+                rows.labels[image] = label
+            elif "labels" in rows.sources and part != "test":
+                rows.unusable.append(f"{rows.where(index)}: {path!r} has no label")
+            if part:
+                rows.parts[image] = part
+            if groups[index] not in missing:
+                rows.groups[image] = groups[index]
+    return rows
+
+
+def part_of_table(table: Table, test_name: str | None) -> Part | None:
+    """The part that a sheet, a file or the file's folder is named after."""
+    file = PurePosixPath(table.file)
+    if test_name in (table.sheet, file.stem, file.name):
+        return "test"
+    part = part_named(table.sheet) or part_named(file.stem)
+    return part or (None if file.is_relative_to("..") else plain_part(file.parent.name))
+
+
+def _column(rows: Rows, role: str, heading: str | None) -> list[str]:
+    if heading is None:
+        return [""] * len(rows.table.lines)
+    rows.sources[role] = f"the column {heading!r}"
+    return list(rows.table.columns[heading])
+
+
+def _labels(rows: Rows, settings: DatasetSettings) -> list[str]:
+    table = rows.table
+    heading = None if settings.label_pattern else table.label_column(settings)
+    if heading or settings.label_pattern or settings.label_column:
+        return _column(rows, "labels", heading)
+    spare = table.spare_columns(settings)
+    flags = [heading for heading in table.flag_columns() if heading in spare]
+    marked = [
+        [heading for heading, cell in zip(flags, cells, strict=True) if FLAGS[cell.lower()]]
+        for cells in zip(*(table.columns[heading] for heading in flags), strict=True)
+    ]
+    if len(flags) < 2 or 4 * sum(len(names) == 1 for names in marked) < 3 * len(marked):
+        return _column(rows, "labels", None)
+    rows.sources["labels"] = "the one-hot columns"
+    rows.faults += [
+        f"{rows.where(index)}: an image can have only one label, not {some(names)}"
+        for index, names in enumerate(marked)
+        if len(names) > 1
+    ]
+    return [names[0] if names else "" for names in marked]
+
+
+def _parts(rows: Rows, settings: DatasetSettings) -> list[Part | None]:
+    table = rows.table
+    heading = table.split_column(settings)
+    whole = None if settings.split else part_of_table(table, settings.test_name)
+    if whole:
+        rows.sources["split"] = "the path"
+    cells = _column(rows, "split", heading)
+    values = dict.fromkeys(filter(None, cells))
+    flagged = part_named(heading or "")
+    if flagged and not settings.test_name and heading in table.flag_columns():
+        other: Part = "test" if flagged == "train" else "train"
+        return [flagged if FLAGS[cell.lower()] else other for cell in cells]
+    parts = parts_for(values, f"The column {heading!r} of {table.name}", settings)
+    return [parts.get(cell, whole) for cell in cells]
