@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from classicvision.core.errors import InputError
-from classicvision.datasets.folder.inventory import Inventory, by_suffix, folder_of
+from classicvision.datasets.folder.inventory import Inventory, by_suffix, folder_of, upwards
 from classicvision.datasets.folder.split_folders import SplitFolders
 from classicvision.datasets.folder.wording import excluding, option, some
 from classicvision.images.listing import TEXT_SUFFIXES, suffix_of
@@ -116,7 +116,7 @@ def check_classes_without_images(classes: ClassFolders, files: Inventory) -> lis
     """Refuse if a class's files are all unreadable. Return a note on folders with no data."""
     labels = set(classes.labels.values())
     parents = {folder_of(top) for top in classes.tops.values()}
-    occupied = {parent for folder in {*map(folder_of, files.images)} for parent in _upwards(folder)}
+    occupied = {parent for folder in {*map(folder_of, files.images)} for parent in upwards(folder)}
     unread: dict[str, list[str]] = {
         folder: []
         for folder in files.folders
@@ -125,7 +125,7 @@ def check_classes_without_images(classes: ClassFolders, files: Inventory) -> lis
         and folder.rpartition("/")[2] not in labels
     }
     for path in files.others if unread else ():
-        for parent in _upwards(folder_of(path)):
+        for parent in upwards(folder_of(path)):
             if parent in unread and suffix_of(path) not in TEXT_SUFFIXES:
                 unread[parent].append(path)
     if lost := [folder for folder, paths in unread.items() if paths]:
@@ -142,7 +142,3 @@ def _shared_depth(paths: list[Names]) -> int:
     levels = enumerate(zip_longest(*paths))
     last = max(0, max(map(len, paths)) - 1)
     return next((depth for depth, names in levels if len(set(names)) > 1), last)
-
-
-def _upwards(folder: str) -> list[str]:
-    return [folder, *_upwards(folder_of(folder))] if folder else []

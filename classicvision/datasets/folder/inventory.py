@@ -73,6 +73,11 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def upwards(folder: str) -> list[str]:
+    """The folder and those above it, without the root."""
+    return [folder, *upwards(folder_of(folder))] if folder else []
+
+
 def _linked_folders(root: Path, links: list[str]) -> InputError:
     real = os.path.commonpath([(root / link).resolve().parent for link in links])
     return InputError(

@@ -1,6 +1,8 @@
 """Chooses where the labels come from: a pattern, tables or class folders."""
 
 from collections.abc import Collection
+from glob import escape
+from pathlib import PurePosixPath
 
 from classicvision.core.errors import InputError
 from classicvision.datasets.folder.class_folders import (
@@ -9,12 +11,12 @@ from classicvision.datasets.folder.class_folders import (
     refuse_two_levels,
 )
 from classicvision.datasets.folder.evidence import Evidence
-from classicvision.datasets.folder.inventory import folder_of
+from classicvision.datasets.folder.inventory import folder_of, upwards
 from classicvision.datasets.folder.masks import refuse_masks
 from classicvision.datasets.folder.patterns import capture
 from classicvision.datasets.folder.spelling import combined_labels, refuse_two_spellings
 from classicvision.datasets.folder.split_names import other_words, words
-from classicvision.datasets.folder.wording import excluding, option, some, some_lines
+from classicvision.datasets.folder.wording import SHOWN, excluding, option, some, some_lines
 
 NAME_BEFORE_NUMBER = r"^(.+?)[._ -]\d"
 PLACEHOLDERS = [(), ("unknown",), ("unlabeled",), ("unlabelled",)]
@@ -25,14 +27,14 @@ def choose_labels(evidence: Evidence) -> dict[str, str]:
     settings = evidence.settings
     if settings.label_pattern and settings.label_column:
         raise InputError(f"Give {option('label_pattern')} or {option('label_column')}, not both.")
+    if not (settings.labels and evidence.tables.labels):
+        refuse_masks(evidence.files.root, evidence.tables.labels or evidence.files.images)
     if settings.label_pattern:
         labels = _from_pattern(evidence, settings.label_pattern)
     elif evidence.tables.labels:
         labels = _from_tables(evidence)
     else:
         labels = _from_folders(evidence)
-    if not (settings.labels and evidence.tables.labels):
-        refuse_masks(evidence.files.root, labels)
     refuse_two_spellings(labels.values())
     return labels
 
@@ -130,9 +132,15 @@ def _excluding_images(strays: Collection[str], labels: Collection[str]) -> str:
     """The option that leaves out these images, by their folders if no labelled image is there."""
     folders = set(map(folder_of, strays))
     occupied = set(map(folder_of, labels))
-    if any(not f or f"{other}/".startswith(f"{f}/") for f in folders for other in occupied):
-        return excluding(strays)
-    return excluding(folders)
+    above = {parent for folder in occupied for parent in upwards(folder)}
+    if folders.isdisjoint({"", *above}):
+        return excluding(folders)
+    if len(strays) > SHOWN and len(folders) <= SHOWN and folders.isdisjoint(occupied):
+        paths = map(PurePosixPath, strays)
+        globs = {PurePosixPath(escape(str(path.parent)), "*" + path.suffix) for path in paths}
+        if all(glob.suffix for glob in globs):
+            return option("exclude", *(f"./{glob}" for glob in sorted(globs)))
+    return excluding(strays)
 
 
 def _no_labels(evidence: Evidence, problem: str) -> InputError:

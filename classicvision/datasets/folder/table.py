@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from classicvision.datasets.base import DatasetSettings
 from classicvision.datasets.folder.matching import Matcher
-from classicvision.datasets.folder.split_names import plain_part
+from classicvision.datasets.folder.split_names import other_words, part_named, plain_part
 from classicvision.datasets.folder.table_files import Cells
 from classicvision.datasets.folder.wording import option, some
 from classicvision.images.listing import SUFFIXES, suffix_of
@@ -22,6 +23,7 @@ FLAGS = {
 }
 HEADER_WITHIN_ROWS = 20
 ROWS_INSPECTED = 200
+MOST_PARTS = 8
 
 
 @dataclass
@@ -143,16 +145,19 @@ def _path_column(table: Table, matcher: Matcher, settings: DatasetSettings) -> s
     if given := table.heading(settings.path_column):
         return given
     step = max(1, len(table.lines) // ROWS_INSPECTED)
+    # Row numbers can match images by chance. They rank last, and only in a table made for labels.
+    stem = PurePosixPath(table.file).stem
+    is_expected = settings.labels or table.label_column(settings) or not other_words(stem)
     ranks = {}
     for heading, column in table.columns.items():
         cells = column[::step]
         found = {cell for cell in cells if matcher.find(cell)}
         known = _plain(heading) in PATH_NAMES
         has_suffix = any(suffix_of(cell) in SUFFIXES for cell in found)
-        # Row numbers and numeric labels can match images by chance, so they rank last.
-        if found and (known or has_suffix or 2 * len(found) > len(cells)):
+        is_text = not all(map(str.isdigit, found))
+        is_likely = (is_text or is_expected) and 2 * len(found) > len(cells)
+        if found and (known or has_suffix or is_likely):
             priority = -PATH_NAMES.index(_plain(heading)) if known else 0
-            is_text = not all(map(str.isdigit, found))
             ranks[heading] = (has_suffix, is_text, known, priority)
     best = [heading for heading, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
@@ -165,12 +170,9 @@ def _path_column(table: Table, matcher: Matcher, settings: DatasetSettings) -> s
 
 
 def _holds_parts(cells: Iterable[str]) -> bool:
-    parts = set()
-    for value in set(cells) - {""}:
-        parts.add(plain_part(value))
-        if None in parts:
-            return False
-    return len(parts) > 1
+    values = set(cells) - {""}
+    parts = set(map(part_named, values)) if len(values) <= MOST_PARTS else set()
+    return len(parts - {None}) > 1
 
 
 def _width(row: list[str]) -> int:

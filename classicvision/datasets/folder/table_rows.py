@@ -12,6 +12,8 @@ from classicvision.datasets.folder.table import FLAGS, Table
 from classicvision.datasets.folder.table_files import SAVE_AS_UTF8
 from classicvision.datasets.folder.wording import some
 
+MOST_FAULTS = 20
+
 
 @dataclass
 class Rows:
@@ -26,7 +28,7 @@ class Rows:
     unusable : list
         Rows that name no image or give no label.
     faults : list
-        Rows that cannot be read in just one way.
+        The first rows that cannot be read in just one way.
     """
 
     table: Table
@@ -48,6 +50,8 @@ def read_rows(table: Table, matcher: Matcher, settings: DatasetSettings) -> Rows
     groups = _column(rows, "groups", table.group_column(settings))
     missing = missing_values(labels)
     for index, path in enumerate(table.columns[table.path]):
+        if len(rows.faults) >= MOST_FAULTS:
+            break
         label, part = labels[index], parts[index]
         if "\ufffd" in path + label:
             rows.faults.append(f"{rows.where(index)}: {SAVE_AS_UTF8}")

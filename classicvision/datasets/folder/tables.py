@@ -49,7 +49,7 @@ def read_tables(files: Inventory, classes: ClassFolders, settings: DatasetSettin
     if not labelling and not settings.label_pattern:
         _refuse_unnamed_labels(every, classes, settings)
     if not settings.labels:
-        _refuse_rivals(labelling, settings)
+        _refuse_rivals(every, labelling, settings)
     tables = Tables([rows for rows in every if rows.sources], notes)
     if idle := [rows.table.name for rows in every if not rows.sources]:
         notes.append(f"Passed over {some(idle)}: it gives no labels, split or groups.")
@@ -105,16 +105,21 @@ def _refuse_unnamed_labels(
             )
 
 
-def _refuse_rivals(labelling: list[Rows], settings: DatasetSettings) -> None:
+def _refuse_rivals(every: list[Rows], labelling: list[Rows], settings: DatasetSettings) -> None:
     """Several tables give labels only if each is for a part, or a folder, of its own."""
-    by_scope = defaultdict(list)
-    for rows in labelling:
+    rivals = labelling
+    if labelling and not any(is_named_for_labels(rows.table.file) for rows in labelling):
+        # A labels.csv with headings that we do not know must not lose to a stray table.
+        named = [rows for rows in every if is_named_for_labels(rows.table.file)]
+        rivals = labelling + [rows for rows in named if rows.table.spare_columns(settings)]
+    scopes = set()
+    for rows in rivals:
         folder = folder_of(rows.table.file)
         inside = all(image.startswith(f"{folder}/") for image in rows.indexes)
         part = part_of_table(rows.table, settings.test_name)
-        by_scope[folder if inside else "", part].append(rows.table)
-    if len(labelling) > 1 and (("", None) in by_scope or len(by_scope) < len(labelling)):
-        tables = sorted((rows.table for rows in labelling), key=_is_unlikely)
+        scopes.add((folder if inside else "", part))
+    if len(rivals) > 1 and (("", None) in scopes or len(scopes) < len(rivals)):
+        tables = sorted((rows.table for rows in rivals), key=_is_unlikely)
         raise InputError(
             f"The labels could come from any of {some([table.name for table in tables])}. Choose "
             f"with {option('labels', tables[0].file)}, which also takes a glob, or leave tables "
