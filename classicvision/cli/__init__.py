@@ -56,7 +56,8 @@ def init(
         bool, Option("--no-group-copies", help="Do not look for near-copies to keep together.")
     ] = False,
     follow_links: Annotated[
-        bool, Option("--follow-links", help="Read linked folders, though DVC cannot watch them.")
+        bool,
+        Option("--follow-links", help="Read linked folders, and have DVC watch their targets."),
     ] = False,
     pixel_range: Annotated[
         str | None, _text("LOW,HIGH", "The values to read as black and white, or image.")

@@ -8,6 +8,8 @@ from folders import account, advice, listed, notes, refusal, summary, tree
 from helpers import noise, save_image
 from PIL import Image
 
+from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.folder import outside_inputs
 from classicvision.images.listing import image_files
 
 TWO_PARTS = "a:test a:train b:test b:train"
@@ -191,6 +193,8 @@ def test_links(tmp_path):
     assert f"({store})" in refusal(root)
     assert summary(root, **advice(root, "exclude")) == "c d"
     assert len(listed(root, **advice(root, "follow_links"))) == 7
+    settings = DatasetSettings(name="folder", path=str(root), follow_links=True)
+    assert outside_inputs(settings) == [store / "a"]
 
 
 def drawing(seed):

@@ -144,6 +144,12 @@ def test_several_labels_in_a_row_are_refused(tmp_path, rows):
     assert "only one" in refusal(tree(tmp_path, files=FOUR | {"train.csv": rows}))
 
 
+def test_choosing_the_labels_keeps_the_split_of_other_tables(tmp_path):
+    parts = {"train.csv": table(indexes=[0, 1]), "test.csv": table(row="{i},x", indexes=[2, 3])}
+    root = tree(tmp_path, files=FOUR | parts | {"labels.csv": table()})
+    assert summary(root, **advice(root, "labels")) == TWO_PARTS
+
+
 def test_workbooks(tmp_path):
     root = tree(tmp_path, files=FOUR)
     with pd.ExcelWriter(root / "labels.xlsx") as book:
@@ -234,3 +240,4 @@ def test_group_columns(tmp_path, column, options):
     root = tree(tmp_path, files=FOUR | {"labels.csv": text})
     assert [sample.group for sample in account(root, **options).samples] == ["7", "7", "8", None]
     assert {sample.group for sample in account(root, group="none").samples} == {None}
+    assert f"not used: {column}" in notes(root, group="none")

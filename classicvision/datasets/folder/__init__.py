@@ -7,7 +7,7 @@ from pathlib import Path
 from classicvision.datasets.base import Account, DatasetSettings, Sample
 from classicvision.datasets.folder.evidence import Evidence, gather_evidence
 from classicvision.datasets.folder.groups import choose_groups
-from classicvision.datasets.folder.inventory import by_suffix
+from classicvision.datasets.folder.inventory import by_suffix, take_inventory
 from classicvision.datasets.folder.labels import choose_labels
 from classicvision.datasets.folder.parts import choose_parts
 from classicvision.datasets.folder.patterns import composed
@@ -37,14 +37,12 @@ def account(settings: DatasetSettings) -> Account:
     return Account(samples, [_text(note) for note in notes])
 
 
-def samples(settings: DatasetSettings) -> list[Sample]:
-    return account(settings).samples
-
-
 def outside_inputs(settings: DatasetSettings) -> list[Path]:
-    """The tables that are read from outside `settings.path`, so that its hash misses them."""
+    """The tables and linked folders that are read, but that a hash of `settings.path` misses."""
     root = Path(settings.path).resolve()
-    return [(root / file).resolve() for file in given_tables(settings) if file.startswith("../")]
+    links = take_inventory(settings).links if settings.follow_links else []
+    paths = {(root / name).resolve() for name in (*given_tables(settings), *links)}
+    return sorted(path for path in paths if not path.is_relative_to(root))
 
 
 def _left_out(evidence: Evidence, labelled: Collection[str], used: Collection[str]) -> list[str]:

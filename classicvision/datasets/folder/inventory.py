@@ -21,6 +21,7 @@ class Inventory:
     images: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -53,14 +54,14 @@ def take_inventory(settings: DatasetSettings) -> Inventory:
         holds = f" It holds {by_suffix(files.others)}." if files.others else ""
         advice = f"Narrow {option('exclude')}." if files.excluded else "Convert them to PNG."
         raise InputError(f"There are no images that can be read in {files.root}.{holds} {advice}")
-    files.folders = found["folder"] + links
+    files.folders, files.links = found["folder"] + links, links
     files.notes += [f"Left out {n} file(s) that match {glob!r}." for glob, n in matched.items()]
     if clutter:
         files.notes.append(f"Left out {len(clutter)} hidden or system item(s): {some(clutter)}.")
     if loops:
         files.notes.append(f"Left out {len(loops)} link(s) to a folder above: {some(loops)}.")
     if links:
-        files.notes.append(f"DVC sees no change inside the linked folders {some(links)}.")
+        files.notes.append(f"Followed the linked folders {some(links)}.")
     return files
 
 
@@ -81,8 +82,8 @@ def upwards(folder: str) -> list[str]:
 def _linked_folders(root: Path, links: list[str]) -> InputError:
     real = os.path.commonpath([(root / link).resolve().parent for link in links])
     return InputError(
-        f"{some(links)}: DVC does not look inside linked folders, so it would miss changes to "
-        f"their images. Give the folder that really holds them ({real}) as `--images` "
-        f"(dataset.path), or leave them out with {excluding(links)}. Or give "
-        f"{option('follow_links')}, and run `dvc repro --force` whenever they change."
+        f"{some(links)}: DVC does not look inside linked folders. Give the folder that really "
+        f"holds them ({real}) as `--images` (dataset.path), or leave them out with "
+        f"{excluding(links)}. Or have DVC watch their targets with {option('follow_links')}, and "
+        "run `classicvision upgrade` in the study whenever you add, remove or redirect a link."
     )

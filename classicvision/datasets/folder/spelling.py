@@ -9,7 +9,7 @@ from classicvision.datasets.folder.patterns import composed
 
 INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 SEPARATORS = re.compile(r"[\s,;|]+")
-NOT_AVAILABLE = {"", "nan", "NaN", "N/A", "n/a", "#N/A", "<NA>", "NULL"}
+NOT_AVAILABLE = {"", *"nan NaN N/A n/a <NA> NULL #N/A #DIV/0! #NAME? #REF! #VALUE!".split()}
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 

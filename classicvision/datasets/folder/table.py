@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.base import DatasetSettings, Part
 from classicvision.datasets.folder.matching import Matcher
 from classicvision.datasets.folder.split_names import other_words, part_named, plain_part
 from classicvision.datasets.folder.table_files import Cells
@@ -62,6 +62,14 @@ class Table:
         plain = {_plain(heading): heading for heading in reversed(self.columns)}
         found = (n if n in self.columns else plain.get(_plain(n)) for n in names if n)
         return next(filter(None, found), None)
+
+    def part(self, settings: DatasetSettings) -> Part | None:
+        """The part that the sheet, the file or the file's folder is named after."""
+        file = PurePosixPath(self.file)
+        if settings.test_name in (self.sheet, file.stem, file.name):
+            return "test"
+        part = part_named(self.sheet) or part_named(file.stem)
+        return part or (None if file.is_relative_to("..") else plain_part(file.parent.name))
 
     def label_column(self, settings: DatasetSettings) -> str | None:
         return self.heading(*([settings.label_column] if settings.label_column else LABEL_NAMES))

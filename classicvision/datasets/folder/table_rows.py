@@ -1,13 +1,12 @@
 """Reads each row of a table as an image with a label, a part and a group."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from classicvision.datasets.base import DatasetSettings, Part
 from classicvision.datasets.folder.inventory import folder_of
 from classicvision.datasets.folder.matching import Matcher
 from classicvision.datasets.folder.spelling import missing_values
-from classicvision.datasets.folder.split_names import part_named, parts_for, plain_part
+from classicvision.datasets.folder.split_names import part_named, parts_for
 from classicvision.datasets.folder.table import FLAGS, Table
 from classicvision.datasets.folder.table_files import SAVE_AS_UTF8
 from classicvision.datasets.folder.wording import some
@@ -25,6 +24,8 @@ class Rows:
         Where the "labels", the "split" and the "groups" come from, for those that it gives.
     indexes : dict
         The row of each image.
+    unused_columns : list
+        The headings of the columns that have no role.
     unusable : list
         Rows that name no image or give no label.
     faults : list
@@ -32,6 +33,7 @@ class Rows:
     """
 
     table: Table
+    unused_columns: list[str]
     sources: dict[str, str] = field(default_factory=dict)
     indexes: dict[str, int] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
@@ -45,10 +47,10 @@ class Rows:
 
 
 def read_rows(table: Table, matcher: Matcher, settings: DatasetSettings) -> Rows:
-    rows = Rows(table)
+    rows = Rows(table, table.spare_columns(settings))
     labels, parts = _labels(rows, settings), _parts(rows, settings)
     groups = _column(rows, "groups", table.group_column(settings))
-    missing = missing_values(labels)
+    no_label, no_group = missing_values(labels), missing_values(groups)
     for index, path in enumerate(table.columns[table.path]):
         if len(rows.faults) >= MOST_FAULTS:
             break
@@ -67,24 +69,15 @@ def read_rows(table: Table, matcher: Matcher, settings: DatasetSettings) -> Rows
             if (labels[first], parts[first], groups[first]) != (label, part, groups[index]):
                 problem = f"{path!r} is also listed with another label, split or group"
                 rows.faults.append(f"{rows.where(index)}: {problem}")
-            if label not in missing:
+            if label not in no_label:
                 rows.labels[image] = label
             elif "labels" in rows.sources and part != "test":
                 rows.unusable.append(f"{rows.where(index)}: {path!r} has no label")
             if part:
                 rows.parts[image] = part
-            if groups[index] not in missing:
+            if groups[index] not in no_group:
                 rows.groups[image] = groups[index]
     return rows
-
-
-def part_of_table(table: Table, test_name: str | None) -> Part | None:
-    """The part that a sheet, a file or the file's folder is named after."""
-    file = PurePosixPath(table.file)
-    if test_name in (table.sheet, file.stem, file.name):
-        return "test"
-    part = part_named(table.sheet) or part_named(file.stem)
-    return part or (None if file.is_relative_to("..") else plain_part(file.parent.name))
 
 
 def _column(rows: Rows, role: str, heading: str | None) -> list[str]:
@@ -99,8 +92,7 @@ def _labels(rows: Rows, settings: DatasetSettings) -> list[str]:
     heading = None if settings.label_pattern else table.label_column(settings)
     if heading or settings.label_pattern or settings.label_column:
         return _column(rows, "labels", heading)
-    spare = table.spare_columns(settings)
-    flags = [heading for heading in table.flag_columns() if heading in spare]
+    flags = [heading for heading in table.flag_columns() if heading in rows.unused_columns]
     marked = [
         [heading for heading, cell in zip(flags, cells, strict=True) if FLAGS[cell.lower()]]
         for cells in zip(*(table.columns[heading] for heading in flags), strict=True)
@@ -108,6 +100,7 @@ def _labels(rows: Rows, settings: DatasetSettings) -> list[str]:
     if len(flags) < 2 or 4 * sum(len(names) == 1 for names in marked) < 3 * len(marked):
         return _column(rows, "labels", None)
     rows.sources["labels"] = "the one-hot columns"
+    rows.unused_columns = [heading for heading in rows.unused_columns if heading not in flags]
     rows.faults += [
         f"{rows.where(index)}: an image can have only one label, not {some(names)}"
         for index, names in enumerate(marked)
@@ -119,7 +112,7 @@ def _labels(rows: Rows, settings: DatasetSettings) -> list[str]:
 def _parts(rows: Rows, settings: DatasetSettings) -> list[Part | None]:
     table = rows.table
     heading = table.split_column(settings)
-    whole = None if settings.split else part_of_table(table, settings.test_name)
+    whole = None if settings.split else table.part(settings)
     if whole:
         rows.sources["split"] = "the path"
     cells = _column(rows, "split", heading)

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from classicvision.core.errors import InputError
@@ -47,27 +48,21 @@ def find_tables(
     files: Inventory, matcher: Matcher, settings: DatasetSettings
 ) -> tuple[list[Table], list[str]]:
     """The tables that name images, and a sentence for each reason to pass over others."""
-    given = given_tables(settings)
-    tables, passed_over = [], defaultdict(list)
-    for file in [f for f in given if f not in files.excluded] if given else _candidates(files):
+    if settings.labels is None:
+        return _search(_candidates(files), files.root, matcher, settings)
+    given = [file for file in given_tables(settings) if file not in files.excluded]
+    tables = []
+    for file in given:
         try:
-            if not given and PREDICTION_WORDS.intersection(words(_stem(file))):
-                passed_over["it looks like saved predictions"].append(file)
-                continue
-            found = _read(files.root, file, matcher, settings)
+            tables += _read(files.root, file, matcher, settings)
         except InputError as error:
-            if given or _must_be_read(file, error):
-                raise InputError(
-                    f"Cannot use {file}: {error}. If it is not a table of these images, leave it "
-                    f"out with {excluding([file])}."
-                ) from None
-            passed_over[str(error)].append(file)
-            continue
-        if not given and list(found[0].columns) == PREDICTION_COLUMNS:
-            passed_over["it looks like saved predictions"].append(file)
-        else:
-            tables += found
-    return tables, [f"Passed over {some(names)}: {why}." for why, names in passed_over.items()]
+            raise _unusable(file, error) from None
+    if settings.split or any(t.split_column(settings) or t.part(settings) for t in tables):
+        return tables, []
+    # Choosing the table of labels must not lose a split that other tables list.
+    others = [file for file in _candidates(files) if file not in given and part_named(_stem(file))]
+    lists, notes = _search(others, files.root, matcher, settings)
+    return tables + [replace(t, columns={t.path: t.columns[t.path]}) for t in lists], notes
 
 
 def is_named_for_labels(file: str) -> bool:
@@ -92,6 +87,33 @@ def _candidates(files: Inventory) -> list[str]:
     counts = Counter((folder_of(path), suffix_of(path)) for path in tables)
     tables = [path for path in tables if counts[folder_of(path), suffix_of(path)] <= MOST_TABLES]
     return [path for path in tables if suffix_of(path) != ".txt" or is_named_for_labels(path)]
+
+
+def _search(
+    candidates: list[str], root: Path, matcher: Matcher, settings: DatasetSettings
+) -> tuple[list[Table], list[str]]:
+    tables, passed_over = [], defaultdict(list)
+    for file in candidates:
+        try:
+            is_named = PREDICTION_WORDS.intersection(words(_stem(file)))
+            found = [] if is_named else _read(root, file, matcher, settings)
+        except InputError as error:
+            if _must_be_read(file, error):
+                raise _unusable(file, error) from None
+            passed_over[str(error)].append(file)
+            continue
+        if is_named or list(found[0].columns) == PREDICTION_COLUMNS:
+            passed_over["it looks like saved predictions"].append(file)
+        else:
+            tables += found
+    return tables, [f"Passed over {some(names)}: {why}." for why, names in passed_over.items()]
+
+
+def _unusable(file: str, error: InputError) -> InputError:
+    return InputError(
+        f"Cannot use {file}: {error}. If it is not a table of these images, leave it out with "
+        f"{excluding([file])}."
+    )
 
 
 def _read(root: Path, file: str, matcher: Matcher, settings: DatasetSettings) -> list[Table]:

@@ -12,7 +12,7 @@ from classicvision.datasets.folder.inventory import Inventory, folder_of
 from classicvision.datasets.folder.matching import Matcher
 from classicvision.datasets.folder.spelling import refuse_two_spellings
 from classicvision.datasets.folder.table import Table
-from classicvision.datasets.folder.table_rows import Rows, part_of_table, read_rows
+from classicvision.datasets.folder.table_rows import Rows, read_rows
 from classicvision.datasets.folder.table_search import find_tables, is_named_for_labels
 from classicvision.datasets.folder.wording import excluding, option, some, some_lines
 
@@ -53,6 +53,9 @@ def read_tables(files: Inventory, classes: ClassFolders, settings: DatasetSettin
     tables = Tables([rows for rows in every if rows.sources], notes)
     if idle := [rows.table.name for rows in every if not rows.sources]:
         notes.append(f"Passed over {some(idle)}: it gives no labels, split or groups.")
+    spare = {name: None for rows in tables.rows for name in rows.unused_columns}
+    if spare:
+        notes.append(f"These columns are not used: {some(spare)}.")
     refuse_two_spellings(label for rows in labelling for label in rows.labels.values())
     _refuse_bad_rows(tables, settings)
     for rows in tables.rows:
@@ -87,7 +90,7 @@ def _refuse_unnamed_labels(
     has_classes = len(set(classes.labels.values())) > 1
     for rows in every:
         table, folders = rows.table, [classes.labels.get(folder_of(i)) for i in rows.indexes]
-        spare = table.spare_columns(settings)
+        spare = rows.unused_columns
         cells = {name: [table.columns[name][i] for i in rows.indexes.values()] for name in spare}
         if has_classes and any(one_to_one(zip(folders, c, strict=True)) for c in cells.values()):
             continue
@@ -111,12 +114,12 @@ def _refuse_rivals(every: list[Rows], labelling: list[Rows], settings: DatasetSe
     if labelling and not any(is_named_for_labels(rows.table.file) for rows in labelling):
         # A labels.csv with headings that we do not know must not lose to a stray table.
         named = [rows for rows in every if is_named_for_labels(rows.table.file)]
-        rivals = labelling + [rows for rows in named if rows.table.spare_columns(settings)]
+        rivals = labelling + [rows for rows in named if rows.unused_columns]
     scopes = set()
     for rows in rivals:
         folder = folder_of(rows.table.file)
         inside = all(image.startswith(f"{folder}/") for image in rows.indexes)
-        part = part_of_table(rows.table, settings.test_name)
+        part = rows.table.part(settings)
         scopes.add((folder if inside else "", part))
     if len(rivals) > 1 and (("", None) in scopes or len(scopes) < len(rivals)):
         tables = sorted((rows.table for rows in rivals), key=_is_unlikely)
