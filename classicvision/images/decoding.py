@@ -16,6 +16,8 @@ from classicvision.images.sources import ImageSource, is_file, opened
 # Pillow can open others, some of them by starting another program.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF", "TIFF", "AVIF")
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# Where Pillow keeps the metadata that may hold an orientation. It turns a TIFF by itself.
+METADATA_KEYS = {"exif", "Raw profile type exif", "xmp", "XML:com.adobe.xmp"}
 
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -56,11 +58,12 @@ def decode(source: ImageSource, at_least: int | None = None) -> Array:
 def stored_shape(path: Path) -> tuple[int, int]:
     """Width and height, from the header of a file that `read_raster` can read."""
     with opened(path) as file:
-        if _signature(file).startswith(TIFF_SIGNATURES):
+        signature = _signature(file)
+        if signature.startswith(TIFF_SIGNATURES):
             from classicvision.images.tiff import tiff_shape
 
             return tiff_shape(file)
-        return _open(file).size
+        return Image.open(file, formats=_formats(signature)).size
 
 
 def _is_unread(image: Image.Image) -> bool:
@@ -74,28 +77,33 @@ def _signature(file: IO[bytes]) -> bytes:
     return start
 
 
-def _open(file: IO[bytes]) -> Image.Image:
-    if not _signature(file).endswith(b"ftyp"):
-        return Image.open(file, formats=FORMATS)
+def _formats(signature: bytes) -> tuple[str, ...]:
+    """The formats for Pillow to try."""
+    if not signature.endswith(b"ftyp"):
+        return FORMATS
     from pi_heif import register_heif_opener
 
     register_heif_opener()
-    return Image.open(file, formats=("AVIF", "HEIF"))
+    return "AVIF", "HEIF"
 
 
 def _from_file(file: IO[bytes], at_least: int | None, full_depth: bool) -> Raster:
-    if full_depth and _signature(file).startswith(TIFF_SIGNATURES):
+    signature = _signature(file)
+    is_tiff = signature.startswith(TIFF_SIGNATURES)
+    if is_tiff and full_depth:
         from classicvision.images.tiff import read_tiff
 
         if raster := read_tiff(file):
             return raster
         file.seek(0)
-    with _open(file) as image:
+    # Given a turned TIFF by name, Pillow scrambles it. That is what format-1 models learned from.
+    by_name = is_tiff and not full_depth and hasattr(file, "name")
+    with Image.open(file.name if by_name else file, formats=_formats(signature)) as image:
         if image.width * image.height > MAX_PIXELS:
             raise InputError(TOO_LARGE)
         if full_depth and _has_sixteen_bit_colour(image):
             return _sixteen_bit_colour(image, file)
-        if at_least:
+        if at_least and min(image.size) >= 2 * at_least:
             image.draft(None, (at_least, at_least))
         return _from_pillow(image)
 
@@ -115,6 +123,8 @@ def _from_pillow(image: Image.Image) -> Raster:
 
 
 def _orientation(image: Image.Image) -> Any:
+    if METADATA_KEYS.isdisjoint(image.info):
+        return None
     try:
         return image.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # Malformed metadata says nothing about the pixels.

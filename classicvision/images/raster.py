@@ -45,7 +45,7 @@ class Raster:
     @property
     def is_eight_bit(self) -> bool:
         """Whether it has 8 bits or fewer, which are taken to be as a viewer should show them."""
-        return self.values.dtype in (np.uint8, np.bool_)
+        return self.values.dtype.char in "B?"
 
 
 def white_of(dtype: np.dtype[Any]) -> float:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO, TextIOBase
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -36,15 +35,16 @@ def as_sources(images: Any, many_bands: bool = False) -> list[ImageSource]:
 
 
 def is_file(source: Any) -> bool:
-    is_content = isinstance(source, bytes | bytearray | memoryview)
-    return is_content or isinstance(source, str | os.PathLike) or hasattr(source, "read")
+    """Whether this is a file's path, its content, or an open file."""
+    kinds = (str, os.PathLike, bytes, bytearray, memoryview)
+    return isinstance(source, kinds) or hasattr(source, "read")
 
 
 @contextmanager
 def opened(source: Any) -> Iterator[IO[bytes]]:
     """Yield a file at its start. One that the caller opened stays open."""
     if isinstance(source, str | os.PathLike):
-        with Path(source).open("rb") as file:
+        with open(source, "rb") as file:  # noqa: PTH123 - making a Path is slow beside a small file
             yield file
         return
     if isinstance(source, TextIOBase):
