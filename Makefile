@@ -1,11 +1,15 @@
-PYTHON ?= python3
+# The first of these that the pins cover builds the environment.
+PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14
 VENV := .venv
 # DVC's stages call `python`, which must be this environment's.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PINS := requirements.txt requirements-extras.txt
 INSTALL := $(VENV)/bin/python -m pip install --quiet $(addprefix --constraint ,$(PINS)) --editable
+IS_COVERED := -c 'import sys; sys.exit(not (3, 11, 4) <= sys.version_info < (3, 15))' 2>/dev/null
+# An environment that another Python made, or whose Python is gone, is made anew.
+IS_USABLE := $(shell test -e $(VENV)/bin/pip && $(VENV)/bin/python $(IS_COVERED) && echo yes)
 
-.PHONY: demo repro test deep
+.PHONY: demo repro test deep environment
 
 demo: $(VENV)/installed
 	rm -rf build/demo
@@ -23,8 +27,17 @@ test: $(VENV)/installed-dev
 
 deep: $(VENV)/installed-deep
 
-$(VENV)/installed: pyproject.toml $(PINS)
-	$(PYTHON) -m venv $(VENV)
+# The old environment is taken off the PATH, so that it does not build its successor.
+environment:
+	@PATH="$${PATH#*:}"; \
+	for python in $(PYTHON); do \
+		if $$python $(IS_COVERED); then exec $$python -m venv --clear $(VENV); fi; \
+	done; \
+	echo "Python 3.11.4 to 3.14 is needed, and none of these is: $(PYTHON)." >&2; \
+	echo "Install one, or name it: make PYTHON=/path/to/python" >&2; \
+	exit 1
+
+$(VENV)/installed: pyproject.toml $(PINS) $(if $(IS_USABLE),,environment)
 	$(INSTALL) .
 	touch $@
 

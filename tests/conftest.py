@@ -3,6 +3,8 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
+from pathlib import Path
 
 import pytest
 from helpers import ENVIRONMENT
@@ -14,6 +16,17 @@ for name in ("CLASSICVISION_DATA", "CLASSICVISION_MIRRORS", "AWS_PROFILE", "AWS_
 
 class Publisher(SimpleHTTPRequestHandler):
     """Serves a folder, spoiling one response for each fault that the server has queued."""
+
+    def send_head(self):
+        self.server.ranges.append(self.headers["Range"])
+        if not (self.headers["Range"] and self.server.resumes):
+            return super().send_head()
+        start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        rest = Path(self.translate_path(self.path)).read_bytes()[start:]
+        self.send_response(206 if rest else 416)
+        self.send_header("Content-Length", len(rest))
+        self.end_headers()
+        return BytesIO(rest)
 
     def copyfile(self, source, target):
         content = source.read()
@@ -32,6 +45,7 @@ def publisher(tmp_path, monkeypatch):
     folder.mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Publisher, directory=folder)) as server:
         server.folder, server.faults, server.requests = folder, [], 0
+        server.resumes, server.ranges = True, []
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("CLASSICVISION_MIRRORS", server.url)
         monkeypatch.setenv("CLASSICVISION_CACHE", str(tmp_path / "cache"))

@@ -1,5 +1,6 @@
 """What a data set's module provides: `samples`, and a `SOURCE` if it has to be downloaded."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -85,8 +86,20 @@ class Account:
 
 @dataclass(frozen=True)
 class Archive:
+    """`mirrors` are tried after its source's. `repacked` has the checksums of those that differ."""
+
     name: str
     checksum: str
+    mirrors: Sequence[str] = ()
+    repacked: Sequence[str] = ()
+
+    def matches(self, path: Path) -> bool:
+        if not path.is_file():
+            return False
+        algorithm = self.checksum.partition(":")[0]
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, algorithm).hexdigest()
+        return f"{algorithm}:{digest}" in (self.checksum, *self.repacked)
 
 
 @dataclass(frozen=True)

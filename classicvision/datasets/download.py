@@ -2,18 +2,16 @@
 
 import os
 import shutil
-import sys
 import tarfile
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from classicvision.core.errors import InputError, listing
+from platformdirs import user_cache_dir
+
+from classicvision.core.errors import InputError
 from classicvision.core.parallel import progress
 from classicvision.datasets.base import Archive, Source
-
-RETRIES = 2
-TIMEOUT_SECONDS = (3, 30)
 
 
 def pack(source: Source, target: Path) -> None:
@@ -52,29 +50,23 @@ def _write_zip(source: Source, folder: Path, target: Path) -> None:
 
 
 def _obtain(source: Source, archive: Archive, local: Path | None) -> Path:
-    import pooch
-    from requests import RequestException
-
     if local and (path := local / archive.name).is_file():
-        algorithm, _, digest = archive.checksum.partition(":")
-        if pooch.file_hash(str(path), algorithm) != digest:
-            raise InputError(f"{path} is damaged: its {algorithm} should be {digest}. Replace it.")
+        if not archive.matches(path):
+            raise InputError(f"{path} is damaged: it should have {archive.checksum}. Replace it.")
         return path
-    cache = Path(os.environ.get("CLASSICVISION_CACHE") or pooch.os_cache("classicvision"))
-    mirrors = os.environ.get("CLASSICVISION_MIRRORS", "").split() or source.mirrors
-    failures = []
-    for mirror in mirrors:
-        base_url = mirror.removesuffix("/") + "/"
-        store = pooch.Pooch(cache, base_url, {archive.name: archive.checksum}, None, RETRIES)
-        downloader = pooch.HTTPDownloader(sys.stderr.isatty(), 2**20, timeout=TIMEOUT_SECONDS)
-        try:
-            return Path(store.fetch(archive.name, downloader=downloader))
-        except RequestException as error:
-            failures.append(f"{base_url}{archive.name}: {type(error).__name__}")
-        except ValueError:
-            failures.append(f"{base_url}{archive.name}: wrong checksum")
-    raise InputError(
-        f"Could not download {archive.name}:{listing(failures)}\n"
-        f"Put that file in {cache}, or set CLASSICVISION_DATA to a folder that holds it or the "
-        f"unpacked {source.folder}. `make demo` needs no download."
-    )
+    cache = Path(os.environ.get("CLASSICVISION_CACHE") or user_cache_dir("classicvision"))
+    path = cache / archive.name
+    if archive.matches(path):
+        return path
+    from classicvision.datasets.fetching import fetch
+
+    mirrors = os.environ.get("CLASSICVISION_MIRRORS", "").split()
+    try:
+        fetch(archive, mirrors or [*source.mirrors, *archive.mirrors], path)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nRun this again to resume. Or put that file in {cache}, or set "
+            f"CLASSICVISION_DATA to a folder that holds it or the unpacked {source.folder}. "
+            "`make demo` needs no download."
+        ) from None
+    return path

@@ -9,6 +9,7 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, NonNegative, Positive, estimator
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images
+from classicvision.images.opencv import require_opencv
 
 # Grey levels for a jump as large as the mean response.
 EDGE_GAIN = 40
@@ -53,6 +54,7 @@ class HOG(FixedSizeExtractor):
     def _opencv(self, images: Array) -> Array:
         height, width = (side - side % self.cell for side in self.shape_)
         cell, block = (self.cell,) * 2, (self.cell * self.block,) * 2
+        require_opencv("HOGDescriptor")
         # The window is Dalal and Triggs's, twice as wide as OpenCV's default.
         descriptor = cv2.HOGDescriptor(
             (width, height),

@@ -11,6 +11,7 @@ from helpers import noise, save_image
 from PIL import Image, ImageOps
 
 from classicvision.core.errors import InputError
+from classicvision.features import HOG
 from classicvision.images.decoding import decode, stored_shape
 from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
@@ -186,3 +187,9 @@ def test_one_image_or_many():
 def test_what_is_no_image_is_refused(source):
     with pytest.raises(InputError):
         Resize().transform(as_sources(source))
+
+
+def test_a_clash_of_opencv_packages_is_explained(monkeypatch):
+    monkeypatch.delattr(cv2, "HOGDescriptor")
+    with pytest.raises(InputError, match="pip uninstall opencv-python"):
+        HOG().fit([GREY])

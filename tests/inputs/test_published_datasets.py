@@ -3,12 +3,13 @@ import shutil
 import tarfile
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import archives
 import pytest
 
 from classicvision.core.errors import InputError
-from classicvision.datasets import cifar10, dogs, download, scenes, signs
+from classicvision.datasets import cifar10, dogs, download, fetching, scenes, signs
 from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import split_pictures
@@ -60,6 +61,52 @@ def test_retries_then_the_next_mirror(cifar_source, publisher, tmp_path, monkeyp
     publisher.faults += ["cut", "corrupt"]
     assert len(load("cifar10", cifar_source, tmp_path)[0]) == 60
     assert publisher.requests == 3
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_cut_download_resumes_in_the_next_run(
+    cifar_source, publisher, tmp_path, monkeypatch, resumes
+):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr(fetching, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(fetching, "PROGRESS_BYTES", 10**6)
+    publisher.resumes, publisher.faults = resumes, ["cut"] * 3
+    with pytest.raises(InputError, match="again to resume"):
+        download.pack(cifar_source, tmp_path / "raw")
+    assert len(load("cifar10", cifar_source, tmp_path)[0]) == 60
+    starts = (100, 200, 300) if resumes else (100, 100, 100)
+    assert publisher.ranges == [None, *(f"bytes={start}-" for start in starts)]
+    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["cifar-10-binary.tar.gz"]
+
+
+def test_cuts_are_not_failures_while_the_download_advances(
+    cifar_source, publisher, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fetching, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(fetching, "PROGRESS_BYTES", 100)
+    publisher.faults += ["cut"] * 9
+    download.pack(cifar_source, tmp_path / "raw")
+    assert publisher.ranges[-1] == "bytes=900-"
+
+
+def test_a_repacked_mirror_has_its_own_checksum(
+    cifar_source, tree, publisher, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    download.pack(cifar_source, tmp_path / "original")
+    shutil.rmtree(tmp_path / "cache")
+    (publisher.folder / "flat").mkdir()
+    flat = archives.publish(
+        cifar_source, tree / cifar10.FOLDER, publisher.folder / "flat", [list(cifar10.BATCH_SHA1)]
+    )
+    archive = replace(cifar_source.archives[0], mirrors=[f"{publisher.url}/flat"])
+    source = replace(cifar_source, mirrors=[f"{publisher.url}/gone"], archives=[archive])
+    monkeypatch.delenv("CLASSICVISION_MIRRORS")
+    with pytest.raises(InputError, match=r"(?s)gone.*404.*flat.*wrong checksum"):
+        download.pack(source, tmp_path / "raw")
+    archive = replace(archive, repacked=[flat.archives[0].checksum])
+    download.pack(replace(source, archives=[archive]), tmp_path / "raw")
+    assert (tmp_path / "raw").read_bytes() == (tmp_path / "original").read_bytes()
 
 
 def test_with_no_copy_it_says_what_to_put_where(publisher, tmp_path, monkeypatch):

@@ -23,7 +23,7 @@ BATCH_SHA1 = {
 
 
 def files(folder: Path) -> dict[str, Path]:
-    # The publisher's archive unpacks into a folder of this name.
+    # The publisher's archive unpacks into a folder of this name, and MXNet's into none.
     folder = folder / FOLDER if (folder / FOLDER).is_dir() else folder
     for name, sha1 in BATCH_SHA1.items():
         if hashlib.sha1(require(folder / name).read_bytes()).hexdigest() != sha1:
@@ -38,6 +38,8 @@ SOURCE = Source(
         Archive(
             "cifar-10-binary.tar.gz",
             "sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+            ["https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/gluon/dataset/cifar10/"],
+            ["sha256:5c42663433fe855e7227a0c588428176a867e401971f6e0be5fc37ca1b885452"],
         )
     ],
     files,

@@ -18,6 +18,7 @@ from classicvision.datasets.base import (
     require,
 )
 
+PUBLISHER = "http://vision.stanford.edu/aditya86/ImageNetDogs/"
 LISTS: dict[str, Part] = {"train_list.mat": "train", "test_list.mat": "test"}
 
 
@@ -31,17 +32,22 @@ def files(folder: Path) -> dict[str, Path]:
 
 SOURCE = Source(
     "stanford_dogs",
-    ["http://vision.stanford.edu/aditya86/ImageNetDogs/"],
+    [PUBLISHER],
     [
         Archive(
-            "images.tar", "sha256:a443fc2f9a851aa1a7b8e4fa4af94b8459fce2c9f5a2f4dd4669cf9673a4ec58"
+            "images.tar",
+            "sha256:a443fc2f9a851aa1a7b8e4fa4af94b8459fce2c9f5a2f4dd4669cf9673a4ec58",
+            [f"https://web.archive.org/web/20250724000413id_/{PUBLISHER}"],
         ),
         Archive(
             "annotation.tar",
             "sha256:662ed36f707be6b195c2fda392d8e153e83af28cedc8e2134a649f198def30fd",
+            [f"https://web.archive.org/web/20250724000413id_/{PUBLISHER}"],
         ),
         Archive(
-            "lists.tar", "sha256:34b47cacd9a98b5d150e084f24d29391c084c55272295ec65c85651bc35f4d6c"
+            "lists.tar",
+            "sha256:34b47cacd9a98b5d150e084f24d29391c084c55272295ec65c85651bc35f4d6c",
+            [f"https://web.archive.org/web/20241221112710id_/{PUBLISHER}"],
         ),
     ],
     files,

@@ -44,6 +44,9 @@ def files(folder: Path) -> dict[str, Path]:
 SOURCE = Source(
     "scene15",
     [
+        # The publisher's two hosts are probably gone.
+        "https://web.archive.org/web/20070829035029/"
+        "http://www-cvr.ai.uiuc.edu/ponce_grp/data/scene_categories/",
         "http://www-cvr.ai.uiuc.edu/ponce_grp/data/scene_categories/",
         "http://www.cs.illinois.edu/homes/slazebni/research/",
     ],
