@@ -11,6 +11,7 @@ from typing import (
     Annotated,
     Any,
     ClassVar,
+    Literal,
     Self,
     TypeVar,
     cast,
@@ -22,6 +23,10 @@ from typing import (
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 from numpy.typing import ArrayLike, NDArray
+
+from classicvision.core.docstrings import with_inherited_settings
+from classicvision.core.errors import InputError
+from classicvision.core.frames import column_names, framed
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -48,7 +53,11 @@ def takes_list(annotation: Any) -> bool:
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: Class) -> Class:
     """Turn annotated attributes into a constructor that only stores its arguments."""
-    return cast(Class, dataclass(kw_only=True, eq=False)(cls))
+    cls.__doc__ = with_inherited_settings(cls)
+    made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    # The annotations are for checking. In `help`, they would bury the names and the defaults.
+    made.__init__.__annotations__ = {}
+    return cast(Class, made)
 
 
 class Estimator:
@@ -57,6 +66,17 @@ class Estimator:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings by name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Include the settings of estimators inside this one, as `descriptor__step`.
+
+        Returns
+        -------
+        dict
+        """
         params = {setting.name: getattr(self, setting.name) for setting in fields(self)}
         for name, value in list(params.items()):
             if deep and isinstance(value, Estimator):
@@ -64,6 +84,17 @@ class Estimator:
         return params
 
     def set_params(self, **params: Any) -> Self:
+        """Change settings. They are checked by the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            New values, under the names that `get_params` gives.
+
+        Returns
+        -------
+        self
+        """
         for key in sorted(params, key=lambda key: key.count("__")):
             name, _, inner = key.partition("__")
             if name not in (valid := self.get_params(deep=False)):
@@ -86,6 +117,14 @@ class Estimator:
 
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
+    def __repr__(self) -> str:
+        changed = []
+        for setting in fields(self):
+            shown = repr(getattr(self, setting.name))
+            if shown != repr(setting.default):
+                changed.append(f"{setting.name}={shown}")
+        return f"{type(self).__name__}({', '.join(changed)})"
+
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
 
@@ -96,16 +135,83 @@ class Estimator:
 
 
 class Transformer(Estimator):
+    """A subclass that changes the number of columns says how many in `n_features_out_`."""
+
     uses_labels: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "transform" in vars(cls):
+            cls.transform = framed(cls.transform)  # type: ignore[method-assign]
+
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the examples X, and from their labels y if the method uses labels."""
         raise NotImplementedError
 
     def transform(self, X: Any) -> Any:
+        """Return one row for each of the examples X."""
         raise NotImplementedError
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit on X, then transform it.
+
+        Parameters
+        ----------
+        X : sequence of images, or array-like of shape (n_samples, n_features)
+            Whichever `fit` takes.
+        y : array-like of shape (n_samples,), optional
+            Labels, for a method that uses them.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features_out_)
+        """
         return self.fit(X, y).transform(X)
+
+    def set_output(
+        self, *, transform: Literal["default", "pandas", "polars"] | None = None
+    ) -> Self:
+        """Choose what `transform` returns.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            An array, or that library's data frame. None changes nothing.
+
+        Returns
+        -------
+        self
+        """
+        if transform not in (None, "default", "pandas", "polars"):
+            raise ValueError(f"transform must be default, pandas or polars, not {transform!r}.")
+        if transform:
+            # `sklearn.base.clone` copies an attribute of this name.
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Name the output's columns after the class, as `pca0`, `pca1` and so on.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The input's column names, which are only checked against those that `fit` saw.
+
+        Returns
+        -------
+        ndarray of str objects, of shape (n_features_out_,)
+        """
+        self._check_fitted()
+        width = getattr(self, "n_features_in_", 0)
+        if input_features is not None and width:
+            given = np.asarray(input_features)
+            if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(given) != width:
+                raise ValueError(f"input_features should have length equal to {width}.")
+        prefix = type(self).__name__.lower()
+        columns = range(getattr(self, "n_features_out_", width))
+        return np.array([f"{prefix}{column}" for column in columns], object)
 
     def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import TransformerTags
@@ -117,18 +223,32 @@ class Transformer(Estimator):
 
 
 class MatrixEstimator(Estimator):
-    """An estimator whose input is a matrix of shape (examples, features)."""
+    """An estimator whose input is a matrix of shape (n_samples, n_features)."""
 
     n_features_in_: int
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names of the data frame that `fit` saw. Absent after fitting on an array."""
+        # Kept as a list, because a model file cannot hold an array of objects.
+        return np.array(self.column_names_, object)
 
     def _training_matrix(self, X: ArrayLike) -> Array:
         self.check_settings()
         matrix = self._matrix(X)
         self.n_features_in_ = matrix.shape[1]
+        vars(self).pop("column_names_", None)
+        if names := column_names(X):
+            self.column_names_ = names
         return matrix
 
     def _query_matrix(self, X: ArrayLike) -> Array:
         self._check_fitted()
+        names = column_names(X)
+        if names and names != getattr(self, "column_names_", names):
+            raise ValueError(
+                "The feature names should match those that were passed during fit, in their order."
+            )
         matrix = self._matrix(X)
         if matrix.shape[1] != self.n_features_in_:
             raise ValueError(
@@ -139,11 +259,18 @@ class MatrixEstimator(Estimator):
 
     def _matrix(self, X: ArrayLike) -> Array:
         is_matrix = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype in ("f4", "f8")
-        if is_matrix and np.isfinite(np.sum(X)):
+        if is_matrix and _squares_are_finite(np.asarray(X)):
             return np.asarray(X)
         from sklearn.utils import check_array
 
-        return check_array(X, dtype=[np.float64, np.float32], estimator=self, input_name="X")
+        matrix = check_array(X, dtype=[np.float64, np.float32], estimator=self, input_name="X")
+        if not _squares_are_finite(matrix):
+            row = np.abs(matrix).max(axis=1).argmax()
+            raise InputError(
+                f"Row {row} of X has values so large that their squares overflow {matrix.dtype}. "
+                "Remove it, or scale the features."
+            )
+        return matrix
 
     def _encode_labels(self, y: Any, examples: int) -> tuple[Array, Array]:
         """Return the sorted classes and each example's index into them."""
@@ -163,3 +290,7 @@ class MatrixEstimator(Estimator):
         if len(classes) < 2:
             raise ValueError(f"{name} needs at least two classes, but got 1 class.")
         return classes, labels
+
+
+def _squares_are_finite(X: Array) -> bool:
+    return bool(np.isfinite(np.einsum("ij,ij->i", X, X)).all())

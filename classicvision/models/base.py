@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classicvision.core.estimator import Array, MatrixEstimator, Positive
+from classicvision.core.routing import RequestsMetadata
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -13,28 +14,90 @@ if TYPE_CHECKING:
 ClassWeight = Literal["balanced"] | dict[Any, Positive] | None
 
 
-class Classifier(MatrixEstimator):
+class Classifier(MatrixEstimator, RequestsMetadata):
     """Subclasses fit on class indices and score every class; the highest score wins."""
 
     classes_: Array
 
     def fit(self, X: ArrayLike, y: Any) -> Self:
+        """Learn from labelled examples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training examples.
+        y : array-like of shape (n_samples,)
+            Their labels, of at least two classes.
+
+        Returns
+        -------
+        self
+        """
         self._fit(*self._training_set(X, y))
         return self
 
     def class_scores(self, X: ArrayLike) -> Array:
-        """Return shape (examples, classes). A softmax at a fitted temperature calibrates it."""
+        """Score every class. A softmax at a fitted temperature makes the scores probabilities.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Examples to score.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Columns are in the order of `classes_`.
+        """
         return self._scores(self._query_matrix(X))
 
     def predict(self, X: ArrayLike) -> Array:
+        """Give each example the class with the highest score.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Examples to label.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         winners = self.class_scores(X).argmax(axis=1)
         return self.classes_[winners]
 
     def decision_function(self, X: ArrayLike) -> Array:
+        """Return the scores in scikit-learn's layout.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Examples to score.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
+            With two classes, a positive value means `classes_[1]`.
+        """
         scores = self.class_scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy of the predictions.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Test examples.
+        y : array-like of shape (n_samples,)
+            Their true labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each example counts.
+
+        Returns
+        -------
+        float
+        """
         from sklearn.metrics import accuracy_score
 
         return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
@@ -45,7 +108,7 @@ class Classifier(MatrixEstimator):
         return matrix, labels
 
     def _class_weights(self, class_weight: ClassWeight, labels: Array) -> Array:
-        """One weight a class, as scikit-learn reads `class_weight`."""
+        """One weight per class, as scikit-learn reads `class_weight`."""
         if class_weight == "balanced":
             counts = np.bincount(labels, minlength=len(self.classes_))
             return len(labels) / (len(counts) * np.maximum(counts, 1))

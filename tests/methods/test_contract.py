@@ -124,8 +124,19 @@ def test_grid_search_over_a_pipeline(index, digits):
     reducer, classifier = REDUCERS[index % len(REDUCERS)], CLASSIFIERS[index % len(CLASSIFIERS)]
     pipeline = make_pipeline(EXTRACTORS[index], reducer, classifier)
     grid = {f"{pipeline.steps[0][0]}__mirror": [False, True]}
-    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*digits)
-    assert set(search.predict(digits[0])) <= {0, 1}
+    images, labels = digits
+    first, second = np.arange(40), np.arange(40, 60)
+    search = GridSearchCV(pipeline, grid, cv=[(first, second)], error_score="raise")
+    search.fit(images, labels)
+
+    def by_hand(mirror, count):
+        X = clone(EXTRACTORS[index]).set_params(mirror=mirror).fit(images[:count]).transform(images)
+        X = clone(reducer).fit(X[:count], labels[:count]).transform(X)
+        return clone(classifier).fit(X[:count], labels[:count]).predict(X)
+
+    scores = [np.mean(by_hand(mirror, 40)[40:] == labels[40:]) for mirror in (False, True)]
+    np.testing.assert_allclose(search.cv_results_["mean_test_score"], scores)
+    np.testing.assert_array_equal(search.predict(images), by_hand(bool(np.argmax(scores)), 60))
 
 
 def test_nested_settings():

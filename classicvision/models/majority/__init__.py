@@ -13,7 +13,21 @@ if TYPE_CHECKING:
 
 @estimator
 class MajorityClassifier(Classifier):
-    """Always predicts the most frequent training class."""
+    """Always predicts the most frequent training class.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    log_priors_ : ndarray of shape (n_classes,)
+        The logarithm of each class's share of the training examples.
+
+    Examples
+    --------
+    >>> from classicvision.models import MajorityClassifier
+    >>> MajorityClassifier().fit([[0], [1], [2]], ["a", "b", "b"]).predict([[0]]).tolist()
+    ['b']
+    """
 
     def _fit(self, X: Array, labels: Array) -> None:
         self.log_priors_ = np.log(np.bincount(labels) / len(labels))
