@@ -1,18 +1,14 @@
 """How much memory a job may use."""
 
-from pathlib import Path
-
 import psutil
 
+from classicvision.core.cgroups import memory_limit
 from classicvision.core.errors import InputError
-
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def machine_bytes() -> int:
-    total = psutil.virtual_memory().total
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
-    return min(total, int(limit)) if limit.isdigit() else total
+    """The machine's memory, or the container's limit if that is lower."""
+    return int(min(psutil.virtual_memory().total, memory_limit()))
 
 
 def budget_bytes(gigabytes: float | None) -> int:

@@ -6,27 +6,58 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, lru_cache
+from math import ceil
 from typing import Any, TypeVar
 from weakref import WeakSet
 
 from threadpoolctl import ThreadpoolController
+
+from classicvision.core.cgroups import cpu_limit
+from classicvision.core.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Submit = Callable[[Any], Future[Any]]
 
 SCHEDULER_VARIABLE = "CLASSICVISION_SCHEDULER"
+THREADS_VARIABLE = "CLASSICVISION_THREADS"
+# What OpenMP, OpenBLAS, MKL, Accelerate and OpenCV read as they start.
+LIBRARY_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
 JOBS_AHEAD_A_WORKER = 4
 
 _thread = threading.local()
+_blas_lock = threading.RLock()
 
 
 def worker_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """`CLASSICVISION_THREADS`, or else the cores that this process may use."""
+    stated = os.environ.get(THREADS_VARIABLE)
+    if not stated:
+        return ceil(min(_visible_cores(), _cpu_limit()))
+    if not stated.isdecimal() or int(stated) == 0:
+        raise InputError(f"{THREADS_VARIABLE} is {stated!r}. Set it to 1 or more, or unset it.")
+    return int(stated)
+
+
+def limit_libraries() -> None:
+    """Hold BLAS, OpenMP and OpenCV to `worker_count` threads for the rest of this process.
+
+    By themselves, they start a thread for every core that they can see.
+    """
+    workers = worker_count()
+    if workers < _visible_cores():
+        for variable in LIBRARY_VARIABLES:
+            os.environ.setdefault(variable, str(workers))
+        for library in ThreadpoolController().lib_controllers:
+            library.set_num_threads(min(workers, library.num_threads))
 
 
 def chunks(stop: int, size: int, start: int = 0) -> list[slice]:
@@ -85,8 +116,38 @@ def become_worker() -> None:
 
 
 def single_blas() -> AbstractContextManager[Any]:
-    """Also for loops that mix NumPy and SciPy: each one's idle BLAS threads slow the other's."""
-    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+    """Limit BLAS to one thread, from now until the returned context ends.
+
+    Loops that mix NumPy and SciPy need this too: each one's idle BLAS threads slow the other's.
+    """
+    return _limit_to_one(_blas_libraries(len(sys.modules)))
+
+
+def _limit_to_one(blas: ThreadpoolController) -> ExitStack:
+    undo = ExitStack()
+    with _blas_lock:
+        # A library that another thread has limited is left alone. Restoring the limit that we
+        # found, after that thread has lifted it, would leave it in place for good.
+        threaded = [library.filepath for library in blas.lib_controllers if library.num_threads > 1]
+        if threaded:
+            limit = blas.select(filepath=threaded).limit(limits=1)
+            undo.callback(_restore, limit)
+    return undo
+
+
+def _restore(limit: Any) -> None:
+    with _blas_lock:
+        limit.restore_original_limits()
+
+
+def _visible_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+# Solvers ask for the worker count thousands of times.
+_cpu_limit = cache(cpu_limit)
 
 
 def _in_order(
@@ -104,14 +165,22 @@ def _in_order(
 
 @contextmanager
 def _thread_pool(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
-    executor = _executor(workers := worker_count(), os.getpid())
+    workers = worker_count()
+    executor = _executor(workers, os.getpid())
+    blas = _blas_libraries(len(sys.modules))
     started: WeakSet[Future[Any]] = WeakSet()
 
+    def job(item: Any) -> Any:
+        # MKL's limit, unlike OpenBLAS's, holds only in the thread that set it.
+        with _limit_to_one(blas):
+            return function(item)
+
     def submit(item: Any) -> Future[Any]:
-        started.add(future := executor.submit(function, item))
+        future = executor.submit(job, item)
+        started.add(future)
         return future
 
-    with single_blas():
+    with _limit_to_one(blas):
         try:
             yield submit, workers
         finally:
@@ -125,6 +194,6 @@ def _executor(workers: int, process: int) -> ThreadPoolExecutor:
 
 
 @lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+def _blas_libraries(modules_loaded: int) -> ThreadpoolController:
     # Finding the BLAS libraries takes milliseconds, and only an import can add one.
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")

@@ -1,12 +1,17 @@
 import multiprocessing
+import os
 import shutil
+import sys
+import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import blobs
+from helpers import ROOT, blobs, run
+from threadpoolctl import ThreadpoolController
 
-from classicvision.core import memory
+from classicvision.core import cgroups, memory, parallel
 from classicvision.core.errors import InputError
 from classicvision.core.parallel import (
     JOBS_AHEAD_A_WORKER,
@@ -21,9 +26,137 @@ from classicvision.study.feature_sets import write_matrix
 
 
 @pytest.fixture
-def container_of(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "CONTAINER_LIMIT", tmp_path / "memory.max")
-    return lambda limit: memory.CONTAINER_LIMIT.write_text(f"{limit}\n")
+def control_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
+
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(f"{text}\n")
+
+    return write
+
+
+@pytest.fixture
+def container_of(control_groups):
+    return lambda limit: control_groups({"membership": "0::/", "memory.max": limit})
+
+
+NESTED_V2 = {
+    "membership": "0::/batch/job/step",
+    "batch/cpu.max": "400000 100000",
+    "batch/job/cpu.max": "150000 100000",
+    "batch/job/step/cpu.max": "max 100000",
+    "batch/memory.max": 5000,
+    "batch/job/step/memory.max": "max",
+    "batch/other/memory.max": 1,
+}
+NESTED_V1 = {
+    "membership": "4:memory:/batch/job\n3:cpuset:/other\n2:cpu,cpuacct:/batch/job\n0::/",
+    "cpu/batch/cpu.cfs_quota_us": 75000,
+    "cpu/batch/cpu.cfs_period_us": 50000,
+    "cpu/batch/job/cpu.cfs_quota_us": -1,
+    "cpu/batch/job/cpu.cfs_period_us": 100000,
+    "memory/batch/memory.limit_in_bytes": 2**63 - 4096,
+    "memory/batch/job/memory.limit_in_bytes": 5000,
+}
+# A container sees its own group at the root of the mount, whatever its path on the host.
+CONTAINER_V1 = {
+    "membership": "4:memory:/docker/abc\n2:cpu,cpuacct:/docker/abc",
+    "cpu/cpu.cfs_quota_us": 150000,
+    "cpu/cpu.cfs_period_us": 100000,
+    "memory/memory.limit_in_bytes": 5000,
+}
+
+
+@pytest.mark.parametrize("files", [NESTED_V2, NESTED_V1, CONTAINER_V1])
+def test_the_tightest_enclosing_control_group_sets_the_limits(control_groups, files, monkeypatch):
+    monkeypatch.delenv(parallel.THREADS_VARIABLE, raising=False)
+    monkeypatch.setattr(parallel, "_cpu_limit", cgroups.cpu_limit)
+    monkeypatch.setattr(parallel, "_visible_cores", lambda: 64)
+    assert worker_count() == 64
+    control_groups(files)
+    assert (worker_count(), memory.machine_bytes()) == (2, 5000)
+
+
+def test_a_variable_sets_the_number_of_threads(monkeypatch):
+    monkeypatch.setenv(parallel.THREADS_VARIABLE, "5")
+    together = threading.Barrier(5, timeout=20)
+
+    def meet(_):
+        together.wait()
+        return threading.get_ident()
+
+    assert len(set(parallel_map(meet, range(20)))) == 5
+    monkeypatch.setenv(parallel.THREADS_VARIABLE, "many")
+    with pytest.raises(InputError, match="CLASSICVISION_THREADS"):
+        worker_count()
+
+
+def test_libraries_keep_to_the_number_of_threads(tmp_path):
+    script = (
+        "import numpy, threadpoolctl; from classicvision.core import parallel;"
+        "parallel.limit_libraries(); import cv2;"
+        "print({cv2.getNumThreads(), *(p['num_threads'] for p in threadpoolctl.threadpool_info())})"
+    )
+    result = run(tmp_path, sys.executable, "-c", script, env={parallel.THREADS_VARIABLE: "1"})
+    assert result.stdout == "{1}\n"
+
+
+def test_overlapping_maps_leave_blas_its_threads():
+    blas = ThreadpoolController().select(user_api="blas")
+    before = [library.num_threads for library in blas.lib_controllers]
+    if max(before, default=1) == 1:
+        pytest.skip("BLAS has one thread")
+    second_started, first_ended = threading.Event(), threading.Event()
+
+    def second():
+        stream = parallel_stream(abs, range(3))
+        next(stream)
+        second_started.set()
+        first_ended.wait(20)
+        list(stream)
+
+    first = parallel_stream(abs, range(3))
+    next(first)
+    thread = threading.Thread(target=second)
+    thread.start()
+    second_started.wait(20)
+    list(first)
+    first_ended.set()
+    thread.join()
+    assert [library.num_threads for library in blas.lib_controllers] == before
+
+
+def test_a_blas_with_a_limit_for_each_thread_is_limited_in_the_workers(monkeypatch):
+    class PerThread(threading.local):
+        filepath, num_threads = "mkl", 8
+
+    library = PerThread()
+
+    def limit(limits):
+        library.num_threads = limits
+        return SimpleNamespace(restore_original_limits=vars(library).clear)
+
+    blas = SimpleNamespace(lib_controllers=[library], limit=limit, select=lambda filepath: blas)
+    monkeypatch.setattr(parallel, "_blas_libraries", lambda _: blas)
+    assert set(parallel_map(lambda _: library.num_threads, range(9))) == {1}
+    assert library.num_threads == 8
+
+
+def test_an_install_that_numba_cannot_write_to_predicts(tmp_path):
+    # Nobody, not even root, can make a folder where a file is.
+    ignore = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(ROOT / "classicvision", tmp_path / "classicvision", ignore=ignore)
+    for module in package.rglob("__init__.py"):
+        module.with_name("__pycache__").touch()
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull)
+    script = (
+        "import numpy as np; from classicvision.models import NearestNeighbours;"
+        "X = np.eye(2); print(NearestNeighbours(k=1).fit(X, np.array([4, 7])).predict(X))"
+    )
+    assert run(tmp_path, sys.executable, "-c", script, env=nowhere).stdout == "[4 7]\n"
 
 
 @pytest.mark.parametrize(
