@@ -1,8 +1,8 @@
 """The frozen part of an ImageNet-trained VGG16, computed once so that the rest trains on a CPU."""
 
 import threading
+from functools import cached_property
 from typing import Annotated
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from annotated_types import Ge, MultipleOf
@@ -26,15 +26,31 @@ IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_IMAGES = 16
 # PyTorch uses every core by itself.
 _one_at_a_time = threading.Lock()
-# Kept apart from the extractors, whose attributes are stored.
-_networks: "WeakKeyDictionary[VGG16Features, torch.nn.Module]" = WeakKeyDictionary()
 
 
 @estimator
 class VGG16Features(FixedSizeExtractor):
     """The output of the fourth block: (size / 16)² cells of 512 channels.
 
-    `pretrained` is a model's name on huggingface.co or the path of a `.safetensors` file.
+    Parameters
+    ----------
+    size : int, default=128
+        Images are stretched to this many pixels square: a multiple of 16, and at least 32.
+    pretrained : str, default="timm/vgg16.tv_in1k"
+        A model's name on huggingface.co, or the path of a `.safetensors` file.
+
+    Attributes
+    ----------
+    state_ : dict of ndarray
+        The weights of the four blocks.
+    n_features_out_ : int
+        The number of output columns.
+
+    Examples
+    --------
+    >>> from classicvision.features import VGG16Features
+    >>> VGG16Features(size=64)
+    VGG16Features(size=64)
     """
 
     size: Annotated[int, Ge(32), MultipleOf(16)] = 128
@@ -43,20 +59,18 @@ class VGG16Features(FixedSizeExtractor):
     def _fit(self, images: Images) -> None:
         super()._fit(images)
         self.state_ = imagenet_weights(FROZEN, self.pretrained)
-        _networks.pop(self, None)
+        vars(self).pop("_network", None)
 
+    @cached_property
     def _network(self) -> torch.nn.Module:
-        if self not in _networks:
-            _networks[self] = with_state(vgg16(FROZEN), self.state_)
-        return _networks[self]
+        return with_state(vgg16(FROZEN), self.state_)
 
     def _extract(self, images: list[Array]) -> Array:
         maps = []
         for rows in chunks(len(images), BATCH_IMAGES):
-            pixels = (
-                self._stack(images[rows], 3) / np.float32(255) - IMAGENET_MEAN
-            ) / IMAGENET_DEVIATION
+            pixels = self._stack(images[rows], 3) / np.float32(255)
+            pixels = (pixels - IMAGENET_MEAN) / IMAGENET_DEVIATION
             with _one_at_a_time, torch.inference_mode():
-                output = self._network()(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
+                output = self._network(torch.tensor(pixels, device=device()).permute(0, 3, 1, 2))
             maps.append(output.permute(0, 2, 3, 1).flatten(1).cpu().numpy())
         return np.vstack(maps)

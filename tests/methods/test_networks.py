@@ -53,16 +53,54 @@ def test_both_networks_in_a_study(weights, tmp_path):
 
 
 def test_training_is_seeded_and_keeps_the_best_epoch(weights):
+    from classicvision.models.network.hold_out import hold_out
+
+    images, labels = digit_images(80)
+    X = features.Pixels().fit_transform(images)
+    labels = np.random.default_rng(0).permutation(labels % 2)
+    network = models.NetworkClassifier(patience=2, shift=0.1, flip=True)
+    first, second = (network.fit(X, labels).class_scores(X) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+    losses = [record["validation"]["loss"] for record in network.history_]
+    assert len(losses) == np.argmin(losses) + 3
+    _, held = hold_out(labels, None, np.random.default_rng(0))
+    chances = np.exp(first[held, labels[held]]) / np.exp(first[held]).sum(axis=1)
+    assert -np.log(chances).mean() == pytest.approx(min(losses), abs=1e-4)
+
+
+def test_validation_images_do_not_choose_the_epoch(weights):
     images, labels = digit_images(120)
     X = features.Pixels().fit_transform(images)
+    groups = np.arange(120) // 2
+    network = models.NetworkClassifier(epochs=4)
+    expected = network.fit(X[:80], labels[:80], groups[:80]).class_scores(X[80:])
     labels[80:] = (labels[80:] + 1) % 10
-    fits = [models.NetworkClassifier(patience=2, shift=0.1, flip=True) for _ in range(2)]
-    first, second = (network.fit_and_validate(X, labels, 80) for network in fits)
-    np.testing.assert_array_equal(first, second)
-    losses = [record["validation"]["loss"] for record in fits[0].history_]
-    assert len(losses) == np.argmin(losses) + 3
-    chances = np.exp(first[np.arange(40), labels[80:]]) / np.exp(first).sum(axis=1)
-    assert -np.log(chances).mean() == pytest.approx(min(losses), abs=1e-4)
+    np.testing.assert_array_equal(network.fit_and_validate(X, labels, 80, groups), expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_hold_out_keeps_groups_whole_and_every_class_in_training(weights, seed):
+    from classicvision.models.network.hold_out import hold_out
+
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(101, size=2000)
+    labels = np.where(groups == 100, 2, groups % 2)
+    training, held = hold_out(labels, groups, rng)
+    assert sorted([*training, *held]) == list(range(2000))
+    assert not set(groups[training]) & set(groups[held])
+    assert len(set(groups[held])) == 10
+    assert set(labels[training]) == {0, 1, 2}
+    with pytest.raises(ValueError, match="different groups"):
+        hold_out(labels, labels, rng)
+
+
+def test_frozen_features_survive_storage_after_use(weights, tmp_path):
+    images, _ = digit_images(2)
+    extractor = features.VGG16Features(size=32, pretrained=weights)
+    expected = extractor.fit_transform(images)
+    storage.save(tmp_path / "file", "step", {"it": extractor})
+    loaded = storage.load(tmp_path / "file", "step")["it"]
+    np.testing.assert_array_equal(loaded.transform(images), expected)
 
 
 @pytest.mark.parametrize("architecture", ["scratch", "vgg16"])
@@ -107,7 +145,7 @@ def test_without_the_extra_a_study_says_how_to_install_it(tmp_path):
 
 def test_nothing_else_imports_torch(tmp_path):
     script = (
-        "from classicvision import cli, checking, model, registry as r;"
+        "from classicvision import cli, load; from classicvision.core import registry as r;"
         "[r.method_class(f, m) for f in r.METHODS for m in r.METHODS[f]"
         " if m not in ('vgg16', 'network')]; print('done')"
     )

@@ -1,7 +1,7 @@
 """Small convolutional networks, as a reference for what deep learning would add."""
 
 from math import isqrt
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from annotated_types import Ge
@@ -29,22 +29,62 @@ from classicvision.core.parallel import chunks, progress
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.network.architectures import scratch, vgg16_top
 from classicvision.models.network.augmentation import augmented
+from classicvision.models.network.hold_out import hold_out
 
 # For each architecture: its builder, its input's channels and least side, and where that is from.
 ARCHITECTURES = {
     "scratch": (scratch, 3, 8, "pixels, in colour, with a size and no patch"),
     "vgg16": (vgg16_top, 512, 2, "vgg16"),
 }
-OWN_VALIDATION_SHARE = 0.1
 PREDICTION_BATCH = 128
 
 
 @estimator
 class NetworkClassifier(Classifier):
-    """Trains with Adam, whose rate falls along a cosine, and keeps the best epoch on validation.
+    """A convolutional network, trained with Adam at a rate that falls along a cosine.
 
-    Rows of X are square maps with their channels last. Training stops after `patience` epochs
-    without a lower validation loss. `shift`, `rotation` and `flip` augment the training examples.
+    Rows of X are square maps with their channels last. `fit` holds out a tenth of its examples,
+    and keeps the epoch with the lowest loss on them.
+
+    Parameters
+    ----------
+    architecture : {"scratch", "vgg16"}, default="scratch"
+        Three small blocks on colour `Pixels`, or VGG16's last block on `VGG16Features`.
+    epochs : int, default=40
+        The most passes over the training examples.
+    patience : int, default=10
+        Stop after this many epochs without a lower held-out loss.
+    learning_rate : float, default=0.001
+        Adam's rate in the first epoch.
+    batch_size : int, default=32
+        Examples per step, at least 2.
+    shift : float, default=0.0
+        Move and zoom training examples at random by up to this share of their size.
+    rotation : float, default=0.0
+        Turn them by up to this many degrees. Not for "vgg16".
+    flip : bool, default=False
+        Mirror half of them. Not for "vgg16".
+    class_weight : "balanced" or dict, optional
+        Each class's weight in the loss. "balanced" is inverse to the class's frequency.
+    pretrained : str, default="timm/vgg16.tv_in1k"
+        For "vgg16": a model's name on huggingface.co, or the path of a `.safetensors` file.
+    random_state : int, default=0
+        Seeds the hold-out, the first weights, the batches and the augmentation.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    state_ : dict of ndarray
+        The weights of the best epoch.
+    history_ : list of dict
+        Each epoch's loss and accuracy, under "training" and, for the hold-out, "validation".
+
+    Examples
+    --------
+    >>> from classicvision.models import NetworkClassifier
+    >>> NetworkClassifier(epochs=20, flip=True)
+    NetworkClassifier(epochs=20, flip=True)
     """
 
     architecture: Literal["scratch", "vgg16"] = "scratch"
@@ -64,16 +104,37 @@ class NetworkClassifier(Classifier):
         if self.architecture == "vgg16" and (self.flip or self.rotation):
             raise InputError("VGG16's cached features can be shifted, but not flipped or rotated.")
 
-    def fit_and_validate(self, X: ArrayLike, y: Any, training: int) -> Array:
-        """Train on the first `training` rows, stop early on the rest, and return their scores."""
-        matrix, labels = self._training_set(X, y)
-        self._train(matrix, labels, np.arange(training), np.arange(training, len(matrix)))
-        return self._scores(matrix[training:])
+    def fit(self, X: ArrayLike, y: Any, groups: ArrayLike | None = None) -> Self:
+        """Train the network.
 
-    def _fit(self, X: Array, labels: Array) -> None:
-        order = np.random.default_rng(self.random_state).permutation(len(X))
-        held_out, training = np.split(order, [max(1, int(OWN_VALIDATION_SHARE * len(X)))])
-        self._train(X, labels, training, held_out)
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Flattened maps.
+        y : array-like of shape (n_samples,)
+            Their labels, of at least two classes.
+        groups : array-like of shape (n_samples,), optional
+            Examples of one group are either all trained on or all held out.
+
+        Returns
+        -------
+        self
+        """
+        self._train(*self._training_set(X, y), groups)
+        return self
+
+    def fit_and_validate(
+        self, X: ArrayLike, y: Any, training: int, groups: ArrayLike | None = None
+    ) -> Array:
+        """Fit on the first `training` rows, and return the `class_scores` of the others.
+
+        Those others affect neither the weights nor the choice of epoch. A study calls this so that
+        it trains the network only once. The other arguments are as in `fit`.
+        """
+        matrix, labels = self._training_set(X, y)
+        groups = None if groups is None else np.asarray(groups)[:training]
+        self._train(matrix[:training], labels[:training], groups)
+        return self._scores(matrix[training:])
 
     def _scores(self, X: Array) -> Array:
         return self._predict(with_state(self._network(), self.state_), X, np.arange(len(X)))
@@ -86,7 +147,8 @@ class NetworkClassifier(Classifier):
         self.shape_ = (side, side, channels)
         return build(side, len(self.classes_))
 
-    def _train(self, X: Array, labels: Array, training: Array, held_out: Array) -> None:
+    def _train(self, X: Array, labels: Array, groups: ArrayLike | None) -> None:
+        training, held_out = hold_out(labels, groups, np.random.default_rng(self.random_state))
         with torch.random.fork_rng(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
             torch.manual_seed(self.random_state)
             network = self._network()
