@@ -33,7 +33,8 @@ def minimise(
         if value - new_value <= tol * value:
             return point + move, steps
         change = new_gradient - gradient
-        if (curvature := float(np.vdot(move, change))) > 0:
+        curvature = float(np.vdot(move, change))
+        if curvature > 0:
             history.append((move, change, curvature))
         point, value, gradient = point + move, new_value, new_gradient
     return point, max_steps

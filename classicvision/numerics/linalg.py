@@ -15,7 +15,8 @@ CHUNK_VALUES = 2**23
 CACHED_VALUES = 2**19
 # Up to this width, each thread can afford a covariance matrix of its own.
 NARROW = 512
-# Below this share of the largest variance, float32 data holds only rounding noise.
+# Below this share of the largest variance, float32 data holds only rounding noise. For float64
+# data, the share is the square of this.
 NOISE_FLOOR = 1e-6
 # Up to this size, all eigenvectors cost less than importing the solver for a few.
 FULL_DECOMPOSITION = 1024
@@ -79,6 +80,18 @@ def column_means(X: Array) -> Array:
     return (sum(sums, np.zeros(X.shape[1])) / len(X)).astype(X.dtype)
 
 
+def column_variances(X: Array, mean: Array) -> Array:
+    """In float64, and zero for a column that is constant but for rounding."""
+
+    def squares(rows: slice) -> Array:
+        return squared_norms((X[rows] - mean).T)
+
+    tiles = chunks(len(X), CACHED_VALUES // X.shape[1])
+    variances = sum(parallel_stream(squares, tiles), np.zeros(X.shape[1])) / len(X)
+    rounding = len(X) * np.finfo(np.float64).eps
+    return np.where(variances > (rounding * mean.astype(np.float64)) ** 2, variances, 0)
+
+
 def squared_distances(X: Array, point: Array) -> Array:
     tiles = chunks(len(X), CACHED_VALUES // X.shape[1])
     return np.concatenate(parallel_map(lambda rows: squared_norms(X[rows] - point), tiles))
@@ -87,6 +100,10 @@ def squared_distances(X: Array, point: Array) -> Array:
 def total_variance(X: Array, mean: Array) -> float:
     """The mean squared distance of the rows from `mean`, or 1 if they all lie on it."""
     return float(squared_distances(X, mean).mean(dtype=np.float64)) or 1.0
+
+
+def noise_floor(dtype: DTypeLike) -> float:
+    return NOISE_FLOOR if dtype == np.float32 else NOISE_FLOOR**2
 
 
 def covariance(X: Array, mean: Array) -> Array:
@@ -148,10 +165,10 @@ def fix_signs(axes: Array) -> Array:
     return np.where(largest < 0, -axes, axes)
 
 
-def whitening_scales(variances: Array, strength: float) -> Array:
+def whitening_scales(variances: Array, strength: float, floor: float = NOISE_FLOOR) -> Array:
     """Factors that leave the variances as they are at strength 0, and make them equal at 1."""
     relative = variances / (variances.max() or 1.0)
-    return np.maximum(relative, NOISE_FLOOR) ** (-strength / 2)
+    return np.maximum(relative, floor) ** (-strength / 2)
 
 
 def interleave(symmetric: Array, antisymmetric: Array) -> Array:

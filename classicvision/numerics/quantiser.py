@@ -19,6 +19,8 @@ RUN = 32
 
 
 class Quantiser:
+    """Finds what `nearest_centres` finds, for several vocabularies at once."""
+
     def __init__(self, vocabularies: Sequence[Array]) -> None:
         words = np.vstack(vocabularies)
         self.axes = np.linalg.eigh(words.T @ words)[1][:, -COMPONENTS:].T.copy()
@@ -39,7 +41,7 @@ class Quantiser:
         return found
 
     def _sketch(self, vectors: Array) -> Array:
-        """One column a vector."""
+        """Return one column per vector."""
         leading = self.axes @ vectors.T
         rest = squared_norms(vectors) - squared_norms(leading.T)
         return np.vstack([leading, np.sqrt(np.maximum(rest, 0))])

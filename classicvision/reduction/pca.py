@@ -18,20 +18,50 @@ from classicvision.core.estimator import (
 from classicvision.numerics.linalg import (
     column_means,
     interleave,
+    noise_floor,
     principal_axes,
     project,
     unit_rows,
     whitening_scales,
 )
+from classicvision.numerics.outliers import with_enough_precision
 
 
 @estimator
 class PCA(MatrixEstimator, Transformer):
-    """Keeps `components` axes, or the fewest that explain `variance`, or else all of them.
+    """Principal component analysis.
 
-    `whiten` evens out the axes' variances, not at all at 0 and fully at 1. `normalise` scales each
-    row to unit length. `mirror` keeps the layout of features made with `mirror`, by reducing their
-    symmetric and antisymmetric columns apart.
+    Keeps `components` axes, or the fewest that explain `variance`, or else all that hold any.
+
+    Parameters
+    ----------
+    components : int, optional
+        The number of axes to keep.
+    variance : float, optional
+        The share of the total variance to explain, above 0 and at most 1.
+    whiten : float, default=0.0
+        How far to even out the axes' variances: not at all at 0, and fully at 1.
+    normalise : bool, default=False
+        Scale each output row to unit length.
+    mirror : bool, default=False
+        Keep the layout of features made with `mirror`, by reducing their symmetric and
+        antisymmetric columns separately.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+        The mean training row.
+    axes_ : ndarray of shape (1, n_components_, n_features)
+        The axes, largest variance first, with the whitening applied. With `mirror`, the shape is
+        (2, n_components_ / 2, n_features / 2).
+    n_components_ : int
+        The number of output columns.
+
+    Examples
+    --------
+    >>> from classicvision.reduction import PCA
+    >>> PCA(components=1).fit_transform([[0, 0], [3, 4], [6, 8]]).round(3).ravel().tolist()
+    [-5.0, 0.0, 5.0]
     """
 
     components: Count | None = None
@@ -48,7 +78,8 @@ class PCA(MatrixEstimator, Transformer):
             raise InputError("With mirror, components must be an even number.")
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        matrix = self._training_matrix(X)
+        """Find the axes of X, of shape (n_samples, n_features). y is ignored."""
+        matrix = with_enough_precision(self._training_matrix(X))
         self.mean_ = column_means(matrix)
         if self.mirror:
             self.mean_[1::2] = 0
@@ -56,20 +87,26 @@ class PCA(MatrixEstimator, Transformer):
         found = [principal_axes(matrix[:, part], self.mean_[part], count) for part in self._parts()]
         variances = np.stack([variances for variances, _ in found])
         kept = self._axes_to_keep(variances, matrix.shape)
-        scales = whitening_scales(variances[:, :kept], self.whiten)
+        scales = whitening_scales(variances[:, :kept], self.whiten, noise_floor(matrix.dtype))
         axes = np.stack([axes[:kept] for _, axes in found])
-        self.axes_ = (axes * scales[..., None]).astype(np.float32)
+        self.axes_ = (axes * scales[..., None]).astype(matrix.dtype)
         self.n_components_ = kept * len(found)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
+        """Project X on the axes, giving shape (n_samples, n_components_)."""
         matrix = self._query_matrix(X)
         parts = [
             project(matrix[:, part], self.mean_[part], axes)
             for part, axes in zip(self._parts(), self.axes_, strict=True)
         ]
         reduced = interleave(*parts) if self.mirror else parts[0]
-        return unit_rows(reduced) if self.normalise else reduced
+        reduced = unit_rows(reduced) if self.normalise else reduced
+        return reduced.astype(matrix.dtype, copy=False)
+
+    @property
+    def n_features_out_(self) -> int:
+        return self.n_components_
 
     def _parts(self) -> list[slice]:
         return [slice(0, None, 2), slice(1, None, 2)] if self.mirror else [slice(None)]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from helpers import blobs, digit_images
+from sklearn.datasets import load_breast_cancer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -42,6 +43,61 @@ def test_linear_svm_gets_near_the_optimum_on_badly_scaled_features(seed):
     theirs = LinearSVC(C=C, dual=False, intercept_scaling=100, tol=1e-9).fit(centred, y)
     least = objective(theirs.coef_[0], theirs.decision_function(centred))
     assert objective(ours.coef_[1], ours.class_scores(X)[:, 1]) < 1.01 * least
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_linear_svm_with_one_column_far_larger(classes, dtype):
+    X, y = blobs(0, 400, 12, classes)
+    X[:, 3] *= 10_000
+    theirs = LinearSVC(dual=False, intercept_scaling=100, tol=1e-12).fit(X, y)
+    assert np.mean(LinearSVM().fit(X.astype(dtype), y).predict(X) == theirs.predict(X)) > 0.99
+
+
+def test_linear_svm_on_measurements_in_different_units():
+    X, y = load_breast_cancer(return_X_y=True)
+    theirs = LinearSVC(dual=False, intercept_scaling=100, tol=1e-12).fit(X, y)
+    assert np.mean(LinearSVM().fit(X, y).predict(X) == theirs.predict(X)) > 0.99
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 20, 1: 0.3}])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_linear_svm_weighs_classes_as_liblinear_does(classes, class_weight):
+    X, y = blobs(1, classes=classes)
+    y[::3] = 1
+    theirs = LinearSVC(class_weight=class_weight, dual=False, intercept_scaling=100, tol=1e-12)
+    ours = LinearSVM(class_weight=class_weight, tol=1e-12).fit(X, y)
+    np.testing.assert_allclose(
+        ours.decision_function(X), theirs.fit(X, y).decision_function(X), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("p", [1, 2])
+@pytest.mark.parametrize(("dtype", "factor"), [(np.float32, 1e8), (np.float64, 1e18)])
+def test_one_huge_row_moves_no_other_neighbour(p, dtype, factor):
+    X, y = blobs(2)
+    queries = X + 0.3
+    X[0] *= factor
+    theirs = KNeighborsClassifier(p=p, algorithm="kd_tree").fit(X, y)
+    ours = NearestNeighbours(p=p).fit(X.astype(dtype), y)
+    np.testing.assert_array_equal(ours.predict(queries.astype(dtype)), theirs.predict(queries))
+
+
+def test_one_huge_row_does_not_blind_the_forest():
+    X, y = blobs(2)
+    spoiled = np.vstack([X[:1] * 1e9, X[1:200]])
+    clean = SVMForest().fit(X[:200], y[:200]).score(X[200:], y[200:])
+    assert SVMForest().fit(spoiled, y[:200]).score(X[200:], y[200:]) > clean - 0.1
+
+
+@pytest.mark.parametrize(
+    ("classifier", "factor"), [(LinearSVM(), 1e7), (NearestNeighbours(), 1e30)], ids=repr
+)
+def test_a_row_too_large_to_work_with_is_named(classifier, factor):
+    X, y = blobs(2)
+    X[17] *= factor
+    with pytest.raises(ValueError, match="Row 17 of X"):
+        classifier.fit(np.float32(X), y)
 
 
 def test_majority():

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from helpers import blobs
 from sklearn import decomposition
+from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from classicvision.reduction import PCA, Concatenation, FisherLDA, KernelRows
 
 
-def assert_same_axes(ours, theirs):
+def assert_same_axes(ours, theirs, correlation=0.9999):
     for a, b in zip(ours.T, theirs.T, strict=True):
-        assert abs(np.corrcoef(a, b)[0, 1]) > 0.9999
+        assert abs(np.corrcoef(a, b)[0, 1]) > correlation
 
 
 @pytest.mark.parametrize("shape", [(300, 20), (20, 300)])
@@ -54,6 +55,52 @@ def test_lda_continues_with_the_principal_components_of_the_rest(shape):
 def test_more_components_than_samples(reducer):
     with pytest.raises(ValueError, match="40 components in 12 sample"):
         reducer.fit(*blobs(0, 12, 100))
+
+
+def test_lda_on_measurements_in_different_units():
+    X, y = load_wine(return_X_y=True)
+    assert_same_axes(
+        FisherLDA().fit_transform(X, y), LinearDiscriminantAnalysis().fit_transform(X, y), 0.999
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(300, 20), (20, 300)])
+def test_lda_ignores_units_and_constant_columns(shape, dtype):
+    X, y = blobs(5, *shape)
+    units = 10 ** np.random.default_rng(0).uniform(-4, 4, shape[1])
+    other = np.column_stack([X * units, np.full(len(X), 0.1), np.zeros(len(X))]).astype(dtype)
+    expected = np.abs(FisherLDA().fit_transform(X, y))
+    np.testing.assert_allclose(
+        np.abs(FisherLDA().fit_transform(other, y)), expected, rtol=0.01, atol=0.01
+    )
+
+
+@pytest.mark.parametrize("whiten", [0.0, 1.0])
+@pytest.mark.parametrize("shape", [(300, 20), (30, 200)])
+def test_pca_with_one_huge_row(shape, whiten):
+    X = np.float32(blobs(6, *shape)[0])
+    X[4] *= 1e5
+    theirs = decomposition.PCA(4, whiten=bool(whiten), svd_solver="full")
+    expected = theirs.fit_transform(np.float64(X))
+    found = PCA(components=4, whiten=whiten).fit_transform(X)
+    assert found.dtype == np.float32
+    np.testing.assert_allclose(found / found.std(), expected / expected.std(), rtol=0.01, atol=0.01)
+    assert_same_axes(found, expected)
+
+
+@pytest.mark.parametrize("reducer", [PCA(), FisherLDA()], ids=repr)
+def test_a_row_too_large_to_work_with_is_named(reducer):
+    X, y = blobs(6)
+    X[4] *= 1e10
+    with pytest.raises(ValueError, match="Row 4 of X"):
+        reducer.fit(X, y)
+
+
+def test_a_few_rows_among_copies_of_one_are_not_taken_for_huge():
+    X = np.float32(1 + 1e-7 * np.random.default_rng(0).normal(size=(100, 5)))
+    X[0] = 50
+    assert PCA(components=1).fit_transform(X).argmax() == 0
 
 
 def test_kernel_rows():

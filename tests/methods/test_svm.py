@@ -62,6 +62,21 @@ def test_other_kernels(settings, reference):
     assert_same_solution(ours.fit(X, y), theirs.fit(X, y), X + 0.1)
 
 
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_linear_kernel_has_weights(classes):
+    X, y = blobs(1, 120, classes=classes)
+    ours, theirs = KernelSVC(kernel="linear", tol=1e-6), SVC(kernel="linear", tol=1e-6)
+    np.testing.assert_allclose(ours.fit(X, y).coef_, theirs.fit(X, y).coef_, atol=1e-3)
+    assert not hasattr(KernelSVC().fit(X, y), "coef_")
+
+
+def test_one_huge_row_moves_no_other_margin():
+    X, y = blobs(5, classes=2)
+    spoiled = np.float32(np.vstack([X[:1] * 1e12, X[1:]]))
+    ours, theirs = KernelSVC(gamma=0.1).fit(spoiled, y), SVC(gamma=0.1).fit(spoiled, y)
+    assert_same_solution(ours, theirs, np.float32(X))
+
+
 def test_precomputed_kernel():
     X, y = blobs(3, classes=2)
     gram = pairwise_kernels(X, metric="rbf")

@@ -8,6 +8,10 @@ from classicvision.core.parallel import parallel_map
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.models.forest.splits import fit_split, goes_right
 from classicvision.numerics.linalg import column_means, row_chunks, total_variance
+from classicvision.numerics.outliers import remoteness
+
+# Rows that lie farther out than this do not count towards the mean and the scale.
+REMOTENESS_LIMIT = 10
 
 Tree = dict[str, Array]
 Split = tuple[Array, float, Array]
@@ -17,10 +21,42 @@ Split = tuple[Array, float, Array]
 class SVMForest(Classifier):
     """At each node the classes get random binary labels, and a linear SVM learns that split.
 
-    Examples go left or right by the SVM's sign, and the trees vote. With `splits` above one, a
-    node tries that many labellings and keeps the one with the most information gain. A node is a
-    leaf if it has one class, fewer than `min_split` examples, or an SVM that sends all one way.
-    Features are centred and scaled to a mean squared length of one, so `C` has no units.
+    Examples go left or right by the SVM's sign, and the trees vote. A node is a leaf if it has one
+    class, too few examples, or an SVM that sends them all one way.
+
+    Parameters
+    ----------
+    trees : int, default=10
+        The number of trees.
+    splits : int, default=1
+        How many labellings a node tries. It keeps the one with the most information gain.
+    C : float, default=10.0
+        The SVMs' cost of errors. It has no units, since the features are centred and scaled to a
+        mean squared length of one.
+    min_split : int, default=2
+        The fewest examples that a node needs to be split.
+    class_weight : "balanced" or dict, optional
+        The weight of each class's examples when a leaf chooses its class.
+    random_state : int, default=0
+        Seeds the labellings and the solver.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    mean_ : ndarray of shape (n_features,)
+        Subtracted from every example.
+    scale_ : float
+        Multiplies every centred example.
+    trees_ : list of dict
+        Each tree's `links`, `planes` and `biases`, with the nodes in breadth-first order.
+
+    Examples
+    --------
+    >>> from classicvision.models import SVMForest
+    >>> X, y = [[0], [1], [8], [9]], ["low", "low", "high", "high"]
+    >>> SVMForest().fit(X, y).predict([[7]]).tolist()
+    ['high']
     """
 
     trees: Count = 10
@@ -31,11 +67,10 @@ class SVMForest(Classifier):
     random_state: Seed = 0
 
     def _fit(self, X: Array, labels: Array) -> None:
-        # A tree has a plane for every class but one, and usually many more.
+        # A lower bound: a tree needs at least one split for every class but the last.
         planes = self.trees * (len(self.classes_) - 1)
         require_memory(4 * (len(X) + planes) * X.shape[1], "The forest", "Lower trees or per_class")
-        self.mean_ = column_means(X)
-        self.scale_ = total_variance(X, self.mean_) ** -0.5
+        self.mean_, self.scale_ = _mean_and_scale(X)
         X = self._standardise(X)
         weights = self._class_weights(self.class_weight, labels)
         # A tree's seed is its number, so a larger forest starts with the smaller one.
@@ -89,6 +124,13 @@ class SVMForest(Classifier):
         if len(found) > 1:
             return min(found, key=lambda s: _entropy(labels[s[2]]) + _entropy(labels[~s[2]]))
         return found[0] if found else None
+
+
+def _mean_and_scale(X: Array) -> tuple[Array, float]:
+    ordinary = remoteness(X) <= REMOTENESS_LIMIT
+    rows = X if ordinary.all() else X[ordinary]
+    mean = column_means(rows)
+    return mean, total_variance(rows, mean) ** -0.5
 
 
 def _entropy(labels: Array) -> float:

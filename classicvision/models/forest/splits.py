@@ -1,7 +1,7 @@
 """The linear SVM at a tree's node, by dual coordinate descent (Hsieh and others, 2008).
 
 liblinear does the same, but copies a node's rows into a sparse format first and shares one random
-generator between threads. This reads the rows where they lie.
+generator between threads. This reads the rows in place.
 """
 
 import numpy as np

@@ -11,14 +11,42 @@ from classicvision.core.memory import require_memory
 from classicvision.core.parallel import chunks, parallel_map, worker_count
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.numerics.kernels import Kernel
-from classicvision.numerics.linalg import column_means, squared_norms
+from classicvision.numerics.linalg import squared_norms
+from classicvision.numerics.outliers import trimmed_means
 
 TILE_QUERIES, TILE_EXAMPLES = 1024, 512
 
 
 @estimator
 class NearestNeighbours(Classifier):
-    """The `k` nearest training examples vote, and a tie goes to the first class."""
+    """The `k` nearest training examples vote, and a tie goes to the first class.
+
+    Parameters
+    ----------
+    k : int, default=5
+        The number of neighbours.
+    p : float, default=2
+        The Minkowski distance's exponent, at least 1. The fast cases are 1 and 2.
+    class_weight : "balanced" or dict, optional
+        The weight of a vote for each class. "balanced" is inverse to the class's frequency.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    mean_ : ndarray of shape (n_features,)
+        A trimmed mean of the training examples.
+    examples_ : ndarray of shape (n_samples, n_features)
+        The training examples, minus `mean_`.
+    labels_ : ndarray of shape (n_samples,)
+        Their indices into `classes_`.
+
+    Examples
+    --------
+    >>> from classicvision.models import NearestNeighbours
+    >>> NearestNeighbours(k=1).fit([[0], [10]], ["low", "high"]).predict([[2]]).tolist()
+    ['low']
+    """
 
     k: Count = 5
     p: Annotated[float, Ge(1)] = 2
@@ -28,8 +56,8 @@ class NearestNeighbours(Classifier):
         if self.k > len(X):
             raise InputError(f"k is {self.k}, but there are only {len(X)} examples. Lower k.")
         require_memory(X.nbytes, "Keeping the examples")
-        # Centring keeps distances that come from dot products accurate.
-        self.mean_ = column_means(X)
+        # Distances that come from dot products are accurate only near the origin.
+        self.mean_ = trimmed_means(X)
         self.examples_, self.labels_ = X - self.mean_, labels
         self.weights_ = self._class_weights(self.class_weight, labels)
 
@@ -52,7 +80,7 @@ class NearestNeighbours(Classifier):
         return vote_scores(np.vstack(nearest), self.weights_)
 
     def _closeness(self, queries: Array, examples: Array) -> Array:
-        """Less the examples' `_offsets`, this falls as the distance rises."""
+        """Minus `_offsets`, these values rank the examples by distance, the nearest highest."""
         if self.p == 2:
             return queries @ examples.T
         if self.p == 1:  # |a − b| = a + b − 2 min(a, b)
@@ -64,6 +92,6 @@ class NearestNeighbours(Classifier):
     def _offsets(self) -> Array:
         if self.p == 2:
             return squared_norms(self.examples_) / 2
-        return (
-            self.examples_.sum(axis=1) / 2 if self.p == 1 else np.zeros_like(self.examples_[:, 0])
-        )
+        if self.p == 1:
+            return self.examples_.sum(axis=1) / 2
+        return np.zeros_like(self.examples_[:, 0])

@@ -1,4 +1,4 @@
-"""Keeps each query's nearest examples while tiles of closeness go by, still in the cache."""
+"""Updates each query's nearest examples from one tile of distances, while it is in the cache."""
 
 from classicvision.core.estimator import Array
 from classicvision.core.jit import compiled
@@ -8,7 +8,10 @@ RUN = 64
 
 @compiled
 def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: Array) -> None:
-    """Merge `tile − offsets`, whose columns count from `first`, into lists sorted downwards."""
+    """Keep the largest values of each row of `tile − offsets` in `keys`, in descending order.
+
+    `indices` gets their example numbers; the tile's first column is example `first`.
+    """
     for query in range(len(tile)):
         row, kept, where = tile[query], keys[query], indices[query]
         for start in range(0, len(row), RUN):
@@ -25,7 +28,7 @@ def keep_nearest(tile: Array, offsets: Array, first: int, keys: Array, indices: 
 
 @compiled
 def _insert_sorted(keys: Array, indices: Array, key: float, index: int) -> None:
-    """Put an entry in its place in a list that is sorted downwards, dropping the last."""
+    """Insert an entry into a list in descending order, and drop the last."""
     place = len(keys) - 1
     while place > 0 and keys[place - 1] < key:
         keys[place], indices[place] = keys[place - 1], indices[place - 1]

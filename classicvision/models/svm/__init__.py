@@ -17,14 +17,16 @@ from classicvision.core.parallel import chunks, parallel_map
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.svm.margins import Margins, votes, worst_margins
 from classicvision.numerics.kernels import Kernel, KernelName, check_domain, scaled_gamma
-from classicvision.numerics.linalg import column_means, squared_distances, squared_norms
+from classicvision.numerics.linalg import block_slices, squared_distances, squared_norms
+from classicvision.numerics.outliers import trimmed_means
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
     from classicvision.models.svm.smo import Solution
 
-# A tile of few features stays in the cache; one of many needs the rows to fill its product.
+# Bounds on the rows predicted together. Narrow rows gain from a batch that fits the cache, and
+# wide rows from a larger matrix product.
 QUERY_ROWS = (256, 1024)
 # Past this size of kernel values, or of the terms in an exponent, float32 is too coarse.
 FLOAT32_LIMIT = 100
@@ -32,12 +34,80 @@ FLOAT32_LIMIT = 100
 
 @estimator
 class KernelSVC(Classifier):
-    """Settings and learned attributes are those of `sklearn.svm.SVC`, with these differences.
+    """A support vector classifier that can stand in for `sklearn.svm.SVC`.
 
-    There are two more kernels, `chi2` and `intersection`. `cache_size`, in MB, is shared by all
-    threads and defaults to half of the machine's memory. `max_iter=-1` means ten million steps a
-    class pair, or a hundred an example if that is more. `shrinking` and `random_state` have no
-    effect, and there is no `probability`: use `CalibratedClassifierCV`.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of errors. Lower values regularise more.
+    kernel : {"rbf", "linear", "poly", "sigmoid", "chi2", "intersection", "precomputed"}
+        The default is "rbf". "chi2" and "intersection" need features that are not negative.
+    degree : int, default=3
+        The degree of "poly".
+    gamma : float, "scale" or "auto", default="scale"
+        The kernel's coefficient. "auto" is 1 / n_features, and "scale" divides that by the
+        variance of X. For "chi2", "scale" is one over the mean distance between examples.
+    coef0 : float, default=0.0
+        The constant term of "poly" and "sigmoid".
+    shrinking : bool, default=True
+        Has no effect.
+    tol : float, default=1e-3
+        The largest violation of the optimality (KKT) conditions to accept.
+    cache_size : float, optional
+        Megabytes for kernel values, over all threads. The default is half of the memory.
+    class_weight : "balanced" or dict, optional
+        Multiplies `C` for a class's examples. "balanced" is inverse to the class's frequency.
+    max_iter : int, default=-1
+        The most steps for one pair of classes. -1 means ten million, or a hundred per example if
+        that is more.
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        Whether `decision_function` has a column for each class or for each pair of classes.
+    break_ties : bool, default=False
+        Settle a tied vote by the margins, instead of for the first class.
+    random_state : int, optional
+        Has no effect.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    support_ : ndarray of shape (n_vectors,)
+        The support vectors' row numbers, class by class.
+    support_vectors_ : ndarray of shape (n_vectors, n_features)
+        Those rows. Empty for a precomputed kernel.
+    n_support_ : ndarray of shape (n_classes,)
+        The number of support vectors in each class.
+    dual_coef_ : ndarray of shape (n_classes - 1, n_vectors)
+        Their coefficients, laid out as in `SVC`.
+    coef_ : ndarray of shape (n_pairs, n_features)
+        Each pair's weights. Only for the linear kernel.
+    intercept_, n_iter_ : ndarray of shape (n_pairs,)
+        Each pair's bias, and the steps that it took.
+    gamma_ : float
+        The coefficient in use.
+
+    Notes
+    -----
+    It differs from `SVC` in these ways.
+
+    - It adds the kernels "chi2" and "intersection", and takes no function as a kernel.
+    - X must be dense.
+    - There is no `probability`; use `CalibratedClassifierCV`. There is no `verbose`,
+      `fit_status_` or `shape_fit_`.
+    - `cache_size` and `max_iter` have other defaults, and `shrinking` and `random_state` are
+      accepted but unused.
+    - `gamma` must be above zero, and `sample_weight` must not be negative. "balanced" counts
+      examples, whatever their `sample_weight`.
+    - The solver takes another path to the same optimum, in float32 where that is precise
+      enough. So `n_iter_` differs, and the other results agree only to about `tol`. With a
+      kernel that is not positive definite, such as "sigmoid", the optimum may differ too.
+
+    Examples
+    --------
+    >>> from classicvision.models import KernelSVC
+    >>> svm = KernelSVC(kernel="linear").fit([[0, 0], [2, 0]], ["left", "right"])
+    >>> svm.predict([[3, 1]]).tolist(), svm.coef_.round(2).tolist()
+    (['right'], [[1.0, 0.0]])
     """
 
     C: Positive = 1.0
@@ -55,6 +125,21 @@ class KernelSVC(Classifier):
     random_state: Seed | None = None
 
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Solve one SVM for every pair of classes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training examples or, for a precomputed kernel, their square kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their labels, of at least two classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            Multiplies `C` for each example.
+
+        Returns
+        -------
+        self
+        """
         from classicvision.models.svm.pairs import solve_pairs
 
         matrix, labels = self._training_set(X, y)
@@ -87,6 +172,7 @@ class KernelSVC(Classifier):
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
+        """Return margins for two classes or for "ovo", and else votes adjusted by the margins."""
         matrix = self._query_matrix(X)
         if len(self.classes_) == 2:
             return self._summarise_margins(matrix, lambda margins: margins[:, 1, 0])
@@ -94,6 +180,15 @@ class KernelSVC(Classifier):
             pairs = np.triu_indices(len(self.classes_), 1)
             return self._summarise_margins(matrix, lambda margins: margins[:, *pairs])
         return self._summarise_margins(matrix, partial(votes, break_ties=True))
+
+    @property
+    def coef_(self) -> Array:
+        if self.kernel != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel.")
+        self._check_fitted()
+        blocks = block_slices(self.n_support_.tolist())
+        sums = [self.dual_coef_[:, block] @ self.support_vectors_[block] for block in blocks]
+        return np.array([sums[i][j - 1] + sums[j][i] for i, j in combinations(range(len(sums)), 2)])
 
     def _scores(self, X: Array) -> Array:
         return self._summarise_margins(X, partial(worst_margins, break_ties=self.break_ties))
@@ -110,7 +205,7 @@ class KernelSVC(Classifier):
         else:
             self.gamma_ = float(self.gamma)
         if self.kernel == "rbf":
-            self.origin_ = column_means(X)
+            self.origin_ = trimmed_means(X)
             size = self.gamma_ * squared_distances(X, self.origin_).max()
         else:
             with np.errstate(over="ignore", invalid="ignore"):

@@ -12,7 +12,7 @@ TILE_VECTORS = 1024
 
 
 class Margins:
-    """Takes libsvm's layout: coefficients (classes − 1, vectors), and an intercept a pair."""
+    """Takes libsvm's layout: coefficients (classes − 1, vectors), and one intercept per pair."""
 
     def __init__(self, coefficients: Array, counts: Array, intercepts: Array) -> None:
         self.biases = np.zeros((len(counts), len(counts)), coefficients.dtype)
@@ -41,7 +41,10 @@ def votes(margins: Array, break_ties: bool) -> Array:
 
 
 def worst_margins(margins: Array, break_ties: bool) -> Array:
-    """A class's worst margin says far more than its votes do. The vote's winner stays on top."""
+    """Score each class by its smallest margin, which calibrates better than its votes do.
+
+    The winner of the vote is raised to the top where needed, so that predictions match libsvm's.
+    """
     winners = votes(margins, break_ties).argmax(axis=1)
     classes = np.arange(margins.shape[1])
     margins[:, classes, classes] = np.inf

@@ -1,4 +1,4 @@
-"""Solves every pair of classes, a pair a thread, within a memory budget."""
+"""Solves every pair of classes, one pair per thread, within a memory budget."""
 
 import threading
 from itertools import chain, combinations
@@ -12,15 +12,18 @@ from classicvision.models.svm.smo import SMALLEST_CACHE, FillRows, Solution, sol
 from classicvision.numerics.kernels import HISTOGRAM_KERNELS, Kernel
 from classicvision.numerics.linalg import squared_norms
 
+# From this many features, computing a kernel value costs much more than copying it.
 COSTLY_FEATURES = 128
+# The most rows for which the whole kernel matrix is computed: for several pairs, and for one.
 SHARED_MATRIX_ROWS, LONE_MATRIX_ROWS = 16_384, 4096
+# A kernel row is split between threads only into parts of at least this length.
 LEAST_COLUMNS = 4096
 # Tiny pairs take less time to solve than to hand to a thread.
 BATCH_EXAMPLES = 512
 
 
 class _ThreadMemory(threading.local):
-    """A thread keeps its cache from pair to pair: fresh memory costs more than filling it."""
+    """Each thread reuses its cache for the next pair, since page faults on new memory are slow."""
 
     memory: Array
 

@@ -1,4 +1,4 @@
-"""Decides where the solver's kernel rows are kept, and which give way to new ones."""
+"""Decides where the solver's kernel rows are kept, and which are evicted."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 
-# Touching fresh memory costs about as much as computing a row again. Past this many values, rows
-# that are unlikely to be needed therefore give way, even though the budget has room.
+# A page fault costs about as much as computing a row again. So past this many values, rows that are
+# unlikely to be needed are evicted even if the budget has room.
 AMPLE_VALUES = 2**27
 
 
@@ -24,7 +24,8 @@ class RowCache:
         slots = np.arange(self.used, min(self.used + len(variables), len(self.rows)))
         if len(slots) < len(variables) or self.used * self.rows.shape[1] > AMPLE_VALUES:
             spare = np.ones(self.used, bool)
-            spare[(held := self.slot_of[working])[held >= 0]] = False
+            held = self.slot_of[working]
+            spare[held[held >= 0]] = False
             idle = settled()[self.owners[: self.used]]
             choices = [np.flatnonzero(spare & idle), slots, np.flatnonzero(spare & ~idle)]
             slots = np.concatenate(choices)[: len(variables)]

@@ -15,6 +15,7 @@ from classicvision.core.estimator import Array
 from classicvision.core.jit import compiled, vectorised
 from classicvision.models.svm.row_cache import RowCache
 
+# Each working set takes this many new variables that should rise, and as many that should fall.
 NEW_A_SIDE = 32
 WORKING_SET = 4 * NEW_A_SIDE  # a power of two
 SMALLEST_CACHE = 4 * WORKING_SET
@@ -23,6 +24,7 @@ INNER_REDUCTION = 0.5
 # Stepping past a pair's optimum, as successive over-relaxation does, saves a third of the steps.
 OVERSHOOT = 1.45
 INNER_STEPS = 10 * WORKING_SET
+# A variable at a bound counts as settled if its gradient pushes outwards by more than this.
 FIRM_PULL = 0.5
 HUGE = 1e300
 
@@ -77,13 +79,14 @@ def _settled(dual: Dual, working: Array) -> Array:
 
 @compiled
 def _rows_to_compute(dual: Dual, slot_of: Array) -> Array:
-    """The working set's missing rows, and the likely next ones: a few cost as much as a batch."""
+    """The missing rows of this working set and of likely later ones, since BLAS favours batches."""
     return _distinct(_worst_violators(dual, slot_of < 0)[1].ravel(), len(slot_of))
 
 
 def _bias(dual: Dual) -> float:
     can_rise, can_fall = dual.beta < dual.upper, dual.beta > dual.lower
-    if (free := can_rise & can_fall).any():
+    free = can_rise & can_fall
+    if free.any():
         return float(dual.slopes[free].mean())
     return float(dual.slopes[can_rise].max() + dual.slopes[can_fall].min()) / 2
 
@@ -117,7 +120,7 @@ def _select(dual: Dual, previous: Array, tol: float) -> Array:
 
 @compiled
 def _distinct(variables: Array, size: int) -> Array:
-    """In the order given, and without -1."""
+    """Drop repeats and -1, and keep the order."""
     seen, kept, count = np.zeros(size, np.bool_), np.empty_like(variables), 0
     for i in variables:
         if i >= 0 and not seen[i]:
@@ -128,10 +131,11 @@ def _distinct(variables: Array, size: int) -> Array:
 
 @vectorised
 def _worst_violators(dual: Dual, eligible: Array) -> tuple[Array, Array]:
-    """Deal the variables into lanes, and find each lane's keenest to rise and keenest to fall.
+    """Find the largest KKT violation in each direction, within each of `NEW_A_SIDE` lanes.
 
-    That serves as well as the true leaders do, and it vectorises. Returns their slopes, negated for
-    those that fall, and their indices, or -1 for none.
+    Variable i is in lane i mod `NEW_A_SIDE`. The lanes' maxima serve as well as the overall largest
+    violations, and the search vectorises. Returns keys and indices, with -1 for none. Row 0 is for
+    variables that can rise, keyed by slope; row 1 is for those that can fall, by minus the slope.
     """
     keys, best = np.full((2, NEW_A_SIDE), -HUGE), np.full((2, NEW_A_SIDE), -1)
     for start in range(0, len(dual.beta), NEW_A_SIDE):
@@ -192,7 +196,7 @@ def _optimise(
 
 @vectorised
 def _largest(values: Array) -> int:
-    """`argmax` as one integer maximum, which vectorises: the last bits give way to the index."""
+    """`argmax` as an integer maximum, which vectorises. The index replaces a value's low bits."""
     bits, best = values.view(np.int64), np.iinfo(np.int64).min
     for k in range(len(bits)):
         ordered = bits[k] ^ ((bits[k] >> 63) & np.iinfo(np.int64).max)
