@@ -1,9 +1,22 @@
 # The one pipeline. Every study runs it, with its own params.yaml.
 #
-#   check → download → prepare ┬→ extract, aggregate ──┬→ (reduce, combine) → train → evaluate → report
-#                              └→ vocabulary → encode ─┘
+#   check → download → prepare → extract, encode, vocabulary → (reduce, combine)
+#                                                            → train → evaluate → report
 #
-# A stage lists the code that it uses, so that editing a method re-runs only that method's stages.
+# A stage depends on the code that can change its result: its script, its method and the numerics.
+# The rest is covered by a version, which changes when results do.
+
+vars:
+  - pipeline_version: 2
+  # A section that params.yaml leaves out is empty.
+  - features: {}
+    encodings: {}
+    reductions: {}
+    combinations: {}
+    experiments: {}
+    curves: {}
+    vocabulary:
+      models: {}
 
 stages:
   check:
@@ -12,23 +25,20 @@ stages:
       - params.yaml:
     deps:
       - stages/check.py
-      - classicvision/study/checking.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/results-version.txt
     outs:
       - data/checked
 
   download:
     cmd: python -m classicvision.stages.download
+    params:
+      - dataset.name
     deps:
       - data/checked
       - stages/download.py
       - classicvision/datasets/${dataset.name}
-      - classicvision/datasets/base.py
       - classicvision/datasets/download.py
-      - classicvision/images/decoding.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/results-version.txt
     outs:
       - data/raw
 
@@ -42,97 +52,95 @@ stages:
       - stages/prepare.py
       - classicvision/datasets/${dataset.name}
       - classicvision/datasets/base.py
-      - classicvision/images/decoding.py
-      - classicvision/images/arrays.py
-      - classicvision/images/resize.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/datasets/copies.py
+      - classicvision/datasets/dictionary.py
+      - classicvision/datasets/groups.py
+      - classicvision/datasets/packed_images.py
+      - classicvision/datasets/packing.py
+      - classicvision/datasets/reading.py
+      - classicvision/datasets/split.py
+      - classicvision/datasets/splitting.py
+      - classicvision/datasets/summary.py
+      - classicvision/images
+      - classicvision/results-version.txt
     outs:
       - data/images
       - data/split.npz
-      - data/steps/images.npz
+      - data/samples.csv
+      - data/findings.json
+      - data/steps/images.npz:
+          persist: true  # so that `predict` outlives a run that finds no images
 
   extract:
     foreach: ${features}
     do:
-      cmd: python -m classicvision.stages.extract features ${key}
+      cmd: python -m classicvision.stages.extract ${key}
       params:
         - features.${key}
       deps:
         - data/images
-        - data/split.npz
         - data/steps/images.npz
         - stages/extract.py
         - classicvision/features/${item.method}.py
-        - classicvision/core/deep.py
         - classicvision/features/base.py
         - classicvision/images/arrays.py
-        - classicvision/study
-        - classicvision/core
+        - classicvision/images/views.py
+        - classicvision/numerics
+        - classicvision/results-version.txt
       outs:
         - data/features/${key}
         - data/steps/${key}.npz
+        - data/digests/${key}.json
 
-  aggregate:
+  encode:
     foreach: ${encodings}
     do:
-      cmd: python -m classicvision.stages.extract encodings ${key}
+      cmd: python -m classicvision.stages.encode ${key}
       params:
         - encodings.${key}
       deps:
         - data/images
-        - data/split.npz
         - data/steps/images.npz
-        - stages/extract.py
+        - stages/encode.py
         - classicvision/encoders/${item.method}.py
         - classicvision/encoders/base.py
-        - classicvision/numerics/kmeans.py
         - classicvision/descriptors/${item.descriptor.method}.py
         - classicvision/descriptors/base.py
         - classicvision/features/base.py
         - classicvision/images/arrays.py
-        - classicvision/study
-        - classicvision/core
+        - classicvision/images/views.py
+        - classicvision/numerics
+        - classicvision/results-version.txt
       outs:
         - data/features/${key}
         - data/steps/${key}.npz
+        - data/digests/${key}.json
 
   vocabulary:
-    cmd: python -m classicvision.stages.vocabulary
-    params:
-      - vocabulary.sizes
-      - vocabulary.encoder
-    deps:
-      - data/images
-      - data/split.npz
-      - data/steps/images.npz
-      - stages/vocabulary.py
-      - classicvision/encoders/sweep.py
-      - classicvision/numerics/quantiser.py
-      - classicvision/encoders/bag_of_words.py
-      - classicvision/encoders/base.py
-      - classicvision/numerics/kmeans.py
-      - classicvision/descriptors/${vocabulary.encoder.descriptor.method}.py
-      - classicvision/descriptors/base.py
-      - classicvision/features/base.py
-      - classicvision/images/arrays.py
-      - classicvision/study
-      - classicvision/core
-    outs:
-      - data/vocabulary
-
-  encode:
     foreach: ${vocabulary.sizes}
     do:
-      cmd: python -m classicvision.stages.encode ${item}
+      cmd: python -m classicvision.stages.vocabulary bow${item}
+      params:
+        - vocabulary.sizes
+        - vocabulary.encoder
       deps:
-        - data/vocabulary
-        - stages/encode.py
-        - classicvision/study
-        - classicvision/core
+        - data/images
+        - data/steps/images.npz
+        - stages/vocabulary.py
+        - classicvision/encoders/sweep.py
+        - classicvision/encoders/bag_of_words.py
+        - classicvision/encoders/base.py
+        - classicvision/descriptors/${vocabulary.encoder.descriptor.method}.py
+        - classicvision/descriptors/base.py
+        - classicvision/features/base.py
+        - classicvision/images/arrays.py
+        - classicvision/images/views.py
+        - classicvision/numerics
+        - classicvision/results-version.txt
       outs:
         - data/features/bow${item}
         - data/steps/bow${item}.npz
+        - data/digests/bow${item}.json
 
   reduce:
     foreach: ${reductions}
@@ -146,12 +154,13 @@ stages:
         - stages/reduce.py
         - classicvision/reduction/${item.method}.py
         - classicvision/numerics
-        - classicvision/study
-        - classicvision/core
+        - classicvision/results-version.txt
       outs:
         - data/features/${key}
         - data/steps/${key}.npz
 
+  # DVC cannot splice a list into deps. data/digests stands for every extracted set, and reductions
+  # and combinations come first or last in the list.
   combine:
     foreach: ${combinations}
     do:
@@ -159,13 +168,16 @@ stages:
       params:
         - combinations.${key}
       deps:
+        - data/digests
         - data/features/${item.features[0]}
         - data/features/${item.features[1]}
+        - data/features/${item.features[-2]}
+        - data/features/${item.features[-1]}
         - data/split.npz
         - stages/combine.py
         - classicvision/reduction/concatenation.py
-        - classicvision/study
-        - classicvision/core
+        - classicvision/numerics
+        - classicvision/results-version.txt
       outs:
         - data/features/${key}
         - data/steps/${key}.npz
@@ -183,12 +195,11 @@ stages:
         - stages/train.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/core/deep.py
+        - classicvision/models/kernel_ridge
+        - classicvision/models/kernel_sum
         - classicvision/numerics
-        - classicvision/training/metrics.py
         - classicvision/training
-        - classicvision/study
-        - classicvision/core
+        - classicvision/results-version.txt
       outs:
         - data/models/${key}.npz
 
@@ -203,11 +214,11 @@ stages:
         - stages/evaluate.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/core/deep.py
+        - classicvision/models/kernel_ridge
+        - classicvision/models/kernel_sum
         - classicvision/numerics
-        - classicvision/training/metrics.py
-        - classicvision/study
-        - classicvision/core
+        - classicvision/training
+        - classicvision/results-version.txt
       outs:
         - data/predictions/${key}.csv
         - data/details/${key}.json
@@ -221,6 +232,7 @@ stages:
             x: predicted
             y: actual
 
+  # The same two stages, for the sweep: DVC cannot loop over a section and a matrix at once.
   train_bow:
     matrix:
       size: ${vocabulary.sizes}
@@ -235,12 +247,11 @@ stages:
       - stages/train.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
-      - classicvision/core/deep.py
+      - classicvision/models/kernel_ridge
+      - classicvision/models/kernel_sum
       - classicvision/numerics
-      - classicvision/training/metrics.py
       - classicvision/training
-      - classicvision/study
-      - classicvision/core
+      - classicvision/results-version.txt
     outs:
       - data/models/bow${item.size}_${item.method}.npz
 
@@ -256,11 +267,11 @@ stages:
       - stages/evaluate.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
-      - classicvision/core/deep.py
+      - classicvision/models/kernel_ridge
+      - classicvision/models/kernel_sum
       - classicvision/numerics
-      - classicvision/training/metrics.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/training
+      - classicvision/results-version.txt
     outs:
       - data/predictions/bow${item.size}_${item.method}.csv
       - data/details/bow${item.size}_${item.method}.json
@@ -287,22 +298,16 @@ stages:
         - stages/curve.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
-        - classicvision/core/deep.py
+        - classicvision/models/kernel_ridge
+        - classicvision/models/kernel_sum
         - classicvision/numerics
-        - classicvision/training/metrics.py
         - classicvision/training
-        - classicvision/study
-        - classicvision/core
+        - classicvision/results-version.txt
       outs:
         - data/details/curves/${key}.json
 
   illustrate:
     cmd: python -m classicvision.stages.illustrate
-    params:
-      - features
-      - encodings
-      - reductions
-      - vocabulary.sizes
     deps:
       - data/steps
       - data/images
@@ -310,27 +315,14 @@ stages:
       - stages/illustrate.py
       - classicvision/report/illustrations.py
       - classicvision/report/graphics.py
-      - classicvision/features
-      - classicvision/descriptors
-      - classicvision/encoders
-      - classicvision/reduction
-      - classicvision/core/deep.py
-      - classicvision/numerics
-      - classicvision/images/arrays.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/results-version.txt
     outs:
       - data/pictures.json
 
   report:
     cmd: python -m classicvision.stages.report
     params:
-      - dataset.name
-      - selection
-      - vocabulary
-      - experiments
-      - curves
-      - published
+      - params.yaml:
     deps:
       - metrics
       - data/predictions
@@ -338,15 +330,13 @@ stages:
       - data/pictures.json
       - data/images
       - data/split.npz
+      - data/findings.json
       - stages/report.py
       - classicvision/report
-      - classicvision/training/metrics.py
-      - classicvision/study/ranking.py
-      - classicvision/training/intervals.py
-      - classicvision/study
-      - classicvision/core
+      - classicvision/results-version.txt
     outs:
       - data/report.html
+      - data/finished.json
       - reports/leaderboard.md:
           cache: false
     plots:

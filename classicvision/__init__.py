@@ -1,16 +1,6 @@
 """Image classification with classical methods, as a DVC pipeline."""
 
-import os
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from classicvision.export.model import Model
-
-__version__ = "0.2.0"
-
-
-def load(file: str | os.PathLike[str]) -> "Model":
-    """Open a file written by `classicvision export`."""
-    from classicvision.export.model import Model
-
-    return Model.load(file)
+__version__ = "0.3.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

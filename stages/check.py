@@ -1,24 +1,26 @@
 """Checks `params.yaml`. The output never changes, and only makes the other stages wait."""
 
 import warnings
+from pathlib import Path
 
-from classicvision import __version__
 from classicvision.core.files import write_text
 from classicvision.study.checking import check_params
-from classicvision.study.layout import CHECKED, VERSION
-from classicvision.study.params import Block
+from classicvision.study.layout import CHECKED
 from classicvision.study.running import run
+from classicvision.study.study import Study
 
 
-def main(params: Block) -> None:
-    check_params(params)
-    if VERSION.exists() and (pinned := VERSION.read_text().strip()) != __version__:
+def main(study: Study) -> None:
+    dataset = check_params(study.params.source).dataset
+    # Not an error, since `dvc repro --allow-missing` can do without the images.
+    if dataset.name == "folder" and not Path(study.dataset.path).is_dir():
         warnings.warn(
-            f"These results are from classicvision {pinned}, and {__version__} is installed. "
-            f"Write {__version__} in {VERSION} to compute them again.",
+            f"dataset.path: there is no folder {dataset.path} here, so `prepare` cannot run. Put "
+            "the images there or correct the path. `dvc exp run --temp` and `--queue` work in a "
+            "copy of the study, and need an absolute path or images that are under DVC.",
             stacklevel=1,
         )
-    write_text(CHECKED, "params.yaml is valid\n")
+    write_text(study.root / CHECKED, "params.yaml is valid\n")
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ from classicvision.core.files import atomic
 from classicvision.datasets.base import dataset_module
 from classicvision.datasets.download import pack
 from classicvision.study.layout import RAW
-from classicvision.study.params import Block
 from classicvision.study.running import run
+from classicvision.study.study import Study
 
 
-def main(params: Block) -> None:
-    source = getattr(dataset_module(params["dataset"]["name"]), "SOURCE", None)
-    with atomic(RAW) as target:
+def main(study: Study) -> None:
+    source = getattr(dataset_module(study.dataset.name), "SOURCE", None)
+    with atomic(study.root / RAW) as target:
         if source:
             pack(source, target)
         else:

@@ -1,21 +1,12 @@
-"""Fits one entry of `features` or `encodings` on the training images, and applies it to all."""
+"""Fits one entry of `features` on the dictionary images, and applies it to all images."""
 
-from classicvision.core.registry import build
-from classicvision.datasets.packed_images import PackedImages
-from classicvision.datasets.split import Split
-from classicvision.study.feature_sets import write_feature_set
-from classicvision.study.params import Block
+from classicvision.study.extracted import extract_feature_set
 from classicvision.study.running import run
-from classicvision.study.steps import image_input, save_step
-
-FAMILIES = {"features": "features", "encodings": "encoders"}
+from classicvision.study.study import Study
 
 
-def main(params: Block, section: str, name: str) -> None:
-    images = PackedImages()
-    extractor = build(FAMILIES[section], params[section][name])
-    step = save_step(name, extractor.fit(images[Split.load().training()]), image_input())
-    write_feature_set(name, len(images), {None: extractor.stream(images, name)}, step)
+def main(study: Study, name: str) -> None:
+    extract_feature_set(study.root, name, study.params.method(name).build())
 
 
 if __name__ == "__main__":

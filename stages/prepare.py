@@ -1,50 +1,59 @@
 """Decodes and packs the images, and fixes the split."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from classicvision.core.files import atomic
-from classicvision.datasets.base import DatasetSettings, account_for
-from classicvision.datasets.packed_images import INDEX, PIXELS, PackedImages, append_image
-from classicvision.datasets.packing import arrange, shifted
-from classicvision.datasets.reading import read_pictures
-from classicvision.datasets.split import Split
-from classicvision.datasets.splitting import split_pictures
-from classicvision.datasets.summary import describe
-from classicvision.images.resize import Resize
-from classicvision.study.layout import IMAGE_STEP, IMAGES
-from classicvision.study.params import Block
+from classicvision.core.errors import InputError
+from classicvision.core.files import atomic, write_json
+from classicvision.core.spreadsheet import write_csv
+from classicvision.datasets.base import Account, account_for
+from classicvision.datasets.packing import Packed, pack_images
+from classicvision.datasets.summary import describe, findings
+from classicvision.export.graph import IMAGE_STEP
+from classicvision.study.finished import list_files, listing_digest
+from classicvision.study.layout import FINDINGS, IMAGES, SAMPLES, SPLIT
 from classicvision.study.running import run
 from classicvision.study.steps import save_step
+from classicvision.study.study import Study
+
+ATTEMPTS = 3
 
 
-def main(params: Block) -> None:
-    settings = DatasetSettings(**params["dataset"])
-    with atomic(IMAGES) as folder:
-        folder.mkdir()
-        split = pack_images(settings, folder)
-    split.save()
-    save_step(IMAGE_STEP, Resize(size=settings.size, max_side=settings.max_side), {})
+def main(study: Study) -> None:
+    folder = Path(study.dataset.path)
+    listing = list_files(folder)
+    # DVC hashes the folder again after this stage, and would take late arrivals for read.
+    for _ in range(ATTEMPTS):
+        account = account_for(study.dataset)
+        packed = prepare(study, account, listing_digest(listing))
+        before, listing = listing, list_files(folder)
+        if listing == before:
+            print(
+                *account.notes, describe(packed.pictures, packed.groups, packed.skipped), sep="\n"
+            )
+            return
+    raise InputError(f"{folder} keeps changing while it is read. Run again once it is complete.")
 
 
-def pack_images(settings: DatasetSettings, folder: Path) -> Split:
-    rows = []
-    with (folder / PIXELS).open("wb") as file:
-        pictures, skipped = read_pictures(
-            account_for(settings).samples,
-            settings,
-            lambda image: rows.append(append_image(file, image)),
-        )
-        groups = split_pictures(pictures, settings)
-        print(describe(pictures, groups, skipped))
-        split, shown = arrange(pictures, groups, settings)
-        file.flush()
-        index, copies = np.array(rows)[shown], np.flatnonzero(split.copies)
-        for row, image in zip(copies, PackedImages(folder, index[copies]), strict=True):
-            index[row] = append_image(file, shifted(image, split.copies[row], settings.shift))
-    np.save(folder / INDEX, index)
-    return split
+def prepare(study: Study, account: Account, listing: str = "") -> Packed:
+    with atomic(study.root / IMAGES) as folder:
+        packed = pack_images(account.samples, study.dataset, folder)
+    packed.split.save(study.root / SPLIT)
+    save_step(study.root, IMAGE_STEP, study.dataset.resize(), {})
+    write_csv(study.root / SAMPLES, ["id", "label", "part", "content"], _samples(packed))
+    found = findings(packed.pictures, packed.groups)
+    write_json(study.root / FINDINGS, found | {"notes": account.notes, "listing": listing})
+    return packed
+
+
+def _samples(packed: Packed) -> Iterator[tuple[str, ...]]:
+    """One line for each row of the split."""
+    split = packed.split
+    parts = ["train" if fold < 0 else f"fold{fold}" for fold in split.folds.tolist()]
+    parts = ["shifted" if copy else part for part, copy in zip(parts, split.copies, strict=True)]
+    for index, part in zip(packed.shown, parts + ["test"] * len(split.test_ids), strict=True):
+        picture = packed.pictures[index]
+        yield picture.sample.id, picture.sample.label, part, picture.key.hex()[:16]
 
 
 if __name__ == "__main__":

@@ -8,20 +8,21 @@ from classicvision.report.leaderboard import (
     training_points,
 )
 from classicvision.report.page import render_page
+from classicvision.study.finished import mark_finished
 from classicvision.study.layout import PAGE, REPORTS
-from classicvision.study.params import Block
-from classicvision.study.ranking import ranked_metrics
 from classicvision.study.running import run
+from classicvision.study.study import Study
 
 
-def main(params: Block) -> None:
-    metrics = ranked_metrics(params)
-    rows, sweep = leaderboard(params, metrics), sweep_points(params["vocabulary"], metrics)
+def main(study: Study) -> None:
+    metrics, reports = study.ranked_metrics(), study.root / REPORTS
+    rows, sweep = leaderboard(study.params, metrics), sweep_points(study.params.vocabulary, metrics)
     table = leaderboard_markdown(rows)
-    write_text(PAGE, render_page(params, rows, sweep))
-    write_json(REPORTS / "vocabulary.json", sweep)
-    write_json(REPORTS / "training.json", training_points(list(metrics)))
-    write_text(REPORTS / "leaderboard.md", table)
+    write_text(study.root / PAGE, render_page(study, rows, sweep))
+    write_json(reports / "vocabulary.json", sweep)
+    write_json(reports / "training.json", training_points(study, list(metrics)))
+    write_text(reports / "leaderboard.md", table)
+    mark_finished(study)
     print(f"\n{table}\nThe full report is {PAGE}.")
 
 

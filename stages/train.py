@@ -1,20 +1,18 @@
 """Chooses one experiment's settings on validation, and stores its classifier."""
 
-from classicvision.datasets.split import Split
 from classicvision.export import storage
-from classicvision.study.feature_sets import FeatureSet
 from classicvision.study.layout import MODELS
-from classicvision.study.params import Block, all_experiments
 from classicvision.study.running import run
-from classicvision.training.selection import Selection, Trainer
+from classicvision.study.study import Study
 
 
-def main(params: Block, name: str) -> None:
-    block = all_experiments(params)[name]
-    features = FeatureSet(block["features"])
-    trained = Trainer(features, Split.load(), Selection(**params["selection"])).train(block)
-    trained["inputs"] = {features.name: features.step_digest}
-    storage.save(MODELS / f"{name}.npz", "classifier", trained)
+def main(study: Study, name: str) -> None:
+    experiment = study.params.experiments[name]
+    trained = study.trainer(experiment).train()
+    inputs = {experiment.features: study.features(experiment.features).step_digest}
+    storage.save(
+        study.root / MODELS / f"{name}.npz", "classifier", vars(trained) | {"inputs": inputs}
+    )
 
 
 if __name__ == "__main__":

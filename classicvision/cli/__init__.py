@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from classicvision import __version__
 from classicvision.core.errors import InputError, exit_with_message
 
 app = typer.Typer(
-    help="Image classification with classical methods, as a DVC pipeline.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -91,7 +91,7 @@ def init(
         "skip_unreadable": skip_unreadable or None,
     }
     options = {key: value for key, value in settings.items() if value is not None}
-    init_study(directory, study, images, "skip_unreadable" in options)
+    init_study(directory, study, images, options, pretrained)
 
 
 def _numbers(text: str | None, kind: type[float]) -> list[float] | None:
@@ -141,6 +141,29 @@ def compare(
     from classicvision.report.comparison import print_comparison
 
     raise typer.Exit(print_comparison(revision, fail_on_regression, fail_on_stale))
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring the study in this folder up to date with the installed release."""
+    from classicvision.cli.upgrade import upgrade_study
+
+    upgrade_study()
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"classicvision {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Image classification with classical methods, as a DVC pipeline."""
 
 
 def main() -> None:

@@ -3,41 +3,36 @@
 from pathlib import Path
 
 from classicvision.core.errors import InputError
-from classicvision.export.model import Model
-from classicvision.study.layout import PARAMS
-from classicvision.study.params import all_experiments, read_params
-from classicvision.study.ranking import ranked_metrics
+from classicvision.export.model import Model, load
 
 
 def find_model(name: str) -> Model:
-    if Path(name).is_file():
-        return Model.load(name)
-    return Model.from_study(*_find_experiment(name))
+    return load(name) if Path(name).is_file() else _from_study(name)[1]
 
 
 def export_model(name: str, file: Path, force: bool) -> None:
     if file.is_dir() or (file.exists() and not force):
         raise InputError(f"{file} exists. Give a new file's name, or --force to replace a file.")
-    experiment, root = _find_experiment(name)
-    Model.from_study(experiment, root).save(file)
+    experiment, model = _from_study(name)
+    model.save(file)
     print(f"Wrote {experiment} to {file} ({file.stat().st_size / 1e6:.1f} MB).")
 
 
-def _find_experiment(name: str) -> tuple[str, Path]:
-    folders = (Path.cwd(), *Path.cwd().parents)
-    if not (root := next((folder for folder in folders if (folder / PARAMS).exists()), None)):
+def _from_study(name: str) -> tuple[str, Model]:
+    # An exported model needs none of this.
+    from classicvision.study.finished import best_experiment
+    from classicvision.study.study import Study
+
+    if not (study := Study.around(Path.cwd())):
         raise InputError(
             f"There is no file {name!r}, and this is not a study's folder. "
             "Give an exported model, or run the command in a study."
         )
-    params = read_params(root / PARAMS)
     if name == "best":
-        if not (metrics := ranked_metrics(params, root)):
-            raise InputError("No experiment has run yet. Run `dvc repro`.")
-        return next(iter(metrics)), root
-    if name not in (experiments := all_experiments(params)):
+        name = best_experiment(study)
+    elif name not in study.params.experiments:
         raise InputError(
             f"{name!r} is neither a file nor an experiment. "
-            f"Choose from: best, {', '.join(experiments)}."
+            f"Choose from: best, {', '.join(study.params.experiments)}."
         )
-    return name, root
+    return name, study.model(name)

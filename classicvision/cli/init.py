@@ -2,57 +2,75 @@
 
 import logging
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
-import classicvision
 from classicvision.core.errors import InputError
-from classicvision.study.layout import BUNDLE, PACKAGE, PARAMS, VERSION
+from classicvision.core.files import write_text
+from classicvision.study.layout import BUNDLE, LOCK, PARAMS
+from classicvision.study.scaffold import CACHE_TYPE, LISTS, enclosing_repository, generated_files
 
-COPIED = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")
-SETTINGS = {
-    ".gitignore": "/data/\n.*.partial\n",
-    ".dvcignore": "__pycache__\n.*.partial\n",
-    ".gitattributes": "* text=auto eol=lf\n",
-}
-DVC_CONFIG = {
-    "core": {"analytics": False, "check_update": False},
-    "cache": {"type": "reflink,hardlink,copy"},
-}
-CODE_DEPENDENCY = re.compile(r"^( +- )((?:classicvision|stages)/.*\n)", re.MULTILINE)
+DVC_CONFIG = {"core": {"analytics": False, "check_update": False}, "cache": {"type": CACHE_TYPE}}
 
 
-def init_study(directory: Path, study: str | None, images: Path | None, skip: bool) -> None:
+def init_study(
+    directory: Path,
+    study: str | None,
+    images: Path | None,
+    options: dict[str, Any],
+    pretrained: str | None = None,
+) -> None:
+    """`options` are keys of `dataset`, for a folder of `images`."""
     if (study is None) == (images is None):
         raise InputError(f"Give either --images FOLDER or --study with one of: {_study_names()}.")
+    if study and (options or pretrained):
+        raise InputError("These options go with --images. To change a study, edit its params.yaml.")
     if not shutil.which("git"):
         raise InputError("DVC needs git. Install it and try again.")
     directory = directory.resolve()
-    repository = _enclosing_repository(directory)
-    files = _pipeline_files(directory, repository) | SETTINGS
-    files |= {name: (BUNDLE / name).read_text(encoding="utf-8") for name in COPIED}
-    _refuse_to_overwrite(directory, [*files, str(PARAMS), "dvc.lock", "data", "metrics", "reports"])
+    _refuse_to_overwrite(directory)
+    watched: list[str] = []
     if images is None:
-        files[str(PARAMS)] = _ready_made(str(study))
+        params = _ready_made(str(study))
     else:
-        from classicvision.study.planning import params_for_images
-
-        files[str(PARAMS)] = params_for_images(images.resolve(), directory, skip)
-    directory.mkdir(parents=True, exist_ok=True)
+        params, watched = _own_images(images.resolve(), directory, options, pretrained)
+    files = generated_files(directory, watched) | {str(PARAMS): params}
+    files |= {name: "".join(f"{line}\n" for line in lines) for name, lines in LISTS.items()}
+    is_new = enclosing_repository(directory) is None
     for name, text in files.items():
-        (directory / name).parent.mkdir(exist_ok=True)
-        (directory / name).write_text(text, encoding="utf-8", newline="\n")
-    if repository is None:
+        write_text(directory / name, text)
+    if is_new:
         _make_repository(directory)
     print(f"Made a study in {directory}. Run `dvc repro` there.")
 
 
+def _own_images(
+    images: Path, directory: Path, options: dict[str, Any], pretrained: str | None
+) -> tuple[str, list[str]]:
+    """The text of `params.yaml`, and the inputs that DVC must watch besides the folder."""
+    from classicvision.datasets.base import DatasetSettings, account_for
+    from classicvision.datasets.folder import outside_inputs
+    from classicvision.study.planning import plan
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path, directory)).as_posix()
+
+    if directory.is_relative_to(images):
+        raise InputError(f"The study would be inside {images}. Choose a folder outside it.")
+    settings = DatasetSettings(name="folder", path=str(images), **options)
+    account = account_for(settings)
+    print(*account.notes, sep="\n")
+    given = {"name": "folder", "path": relative(images)} | options
+    params, survey = plan(account.samples, given, pretrained)
+    print(survey.summary)
+    return params, [relative(path) for path in outside_inputs(settings)]
+
+
 def _study_files() -> dict[str, Path]:
-    return {path.stem: path for path in (BUNDLE / "studies").glob("*.yaml")} | {
-        "cifar10": BUNDLE / PARAMS
-    }
+    others = {path.stem: path for path in (BUNDLE / "studies").glob("*.yaml")}
+    return others | {"cifar10": BUNDLE / PARAMS}
 
 
 def _study_names() -> str:
@@ -65,30 +83,20 @@ def _ready_made(study: str) -> str:
     return _study_files()[study].read_text(encoding="utf-8")
 
 
-def _refuse_to_overwrite(directory: Path, names: list[str]) -> None:
+def _refuse_to_overwrite(directory: Path) -> None:
     if directory.is_file():
         raise InputError(f"{directory} is a file. Choose a new folder.")
+    names = [
+        str(PARAMS),
+        str(LOCK),
+        "data",
+        "metrics",
+        "reports",
+        *LISTS,
+        *generated_files(directory, []),
+    ]
     if taken := [name for name in names if os.path.lexists(directory / name)]:
         raise InputError(f"{directory} already has {', '.join(taken)}. Choose a new folder.")
-
-
-def _enclosing_repository(directory: Path) -> Path | None:
-    """The DVC repository that would track a study here."""
-    root = next((p for p in (directory, *directory.parents) if (p / ".dvc").is_dir()), None)
-    if root is None:
-        return None
-    question = ["git", "check-ignore", "--quiet", str(directory / "dvc.lock")]
-    return root if subprocess.run(question, cwd=root, capture_output=True).returncode else None
-
-
-def _pipeline_files(directory: Path, repository: Path | None) -> dict[str, str]:
-    """Stages depend on the code if it is in their repository, and on its version otherwise."""
-    pipeline = (BUNDLE / "dvc.yaml").read_text(encoding="utf-8")
-    if repository == PACKAGE.parent.resolve():
-        up = "../" * len(directory.relative_to(PACKAGE.parent.resolve()).parts)
-        return {"dvc.yaml": CODE_DEPENDENCY.sub(rf"\1{up}\2", pipeline)}
-    pipeline = CODE_DEPENDENCY.sub("", pipeline.replace("- classicvision/core\n", f"- {VERSION}\n"))
-    return {"dvc.yaml": pipeline, str(VERSION): f"{classicvision.__version__}\n"}
 
 
 def _make_repository(directory: Path) -> None:

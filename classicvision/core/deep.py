@@ -5,14 +5,16 @@ from pathlib import Path
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 
+MISSING_EXTRA = (
+    "Networks need the deep extra. In classicvision's folder, run: pip install '.[deep]'"
+)
+
 try:
     import torch
     from huggingface_hub import hf_hub_download
     from safetensors import SafetensorError, safe_open
 except ImportError:
-    raise InputError(
-        "Networks need the deep extra. In classicvision's folder, run: pip install '.[deep]'"
-    ) from None
+    raise InputError(MISSING_EXTRA) from None
 
 VGG16_HUB_NAME = "timm/vgg16.tv_in1k"
 # Output channels of each convolution, block by block.

@@ -14,6 +14,7 @@ METHODS = {
         "colour_histogram": "classicvision.features.colour_histogram:ColourHistogram",
         "patches": "classicvision.features.patches:PatchFeatures",
         "vgg16": "classicvision.features.vgg16:VGG16Features",
+        "embedding": "classicvision.features.embedding:Embedding",
     },
     "descriptors": {
         "dense_sift": "classicvision.descriptors.dense_sift:DenseSIFT",
@@ -42,6 +43,7 @@ METHODS = {
     "steps": {
         "resize": "classicvision.images.resize:Resize",
         "concatenation": "classicvision.reduction.concatenation:Concatenation",
+        "sweep": "classicvision.encoders.sweep:EncoderSweep",
     },
 }
 

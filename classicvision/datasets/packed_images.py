@@ -3,20 +3,35 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 from pathlib import Path
-from typing import BinaryIO, overload
+from typing import BinaryIO, NamedTuple, overload
 
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.study.layout import IMAGES
 
-PIXELS, INDEX = "pixels.u8", "index.npy"
+PIXELS, INDEX, CATALOGUE = "pixels.u8", "index.npy", "catalogue.npz"
+
+
+class Catalogue(NamedTuple):
+    """What extraction needs to know of packed images. It holds no label and no file name."""
+
+    # A digest of each image's pixels.
+    keys: Array
+    # The images that extractors learn from.
+    dictionary_rows: Array
+    # Whether users add images to this data set.
+    growing: Array
+
+    @classmethod
+    def load(cls, folder: Path) -> "Catalogue":
+        with np.load(folder / CATALOGUE, allow_pickle=False) as arrays:
+            return cls(**arrays)
 
 
 class PackedImages(Sequence[Array]):
     """Each row of `index` is an image's offset in the file, height, width and channels."""
 
-    def __init__(self, folder: Path = IMAGES, index: Array | None = None) -> None:
+    def __init__(self, folder: Path, index: Array | None = None) -> None:
         self.folder = folder
         self.index_rows = np.load(folder / INDEX) if index is None else index
 

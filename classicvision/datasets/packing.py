@@ -1,24 +1,90 @@
-"""Lays a data set out as rows: training, then validation, then test."""
+"""Reads a data set once, and lays it out as packed images and a split."""
 
 import hashlib
+from dataclasses import dataclass
+from pathlib import Path
 
-import cv2
 import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.datasets.base import DatasetSettings
-from classicvision.datasets.reading import Picture
+from classicvision.datasets.base import DatasetSettings, Sample
+from classicvision.datasets.packed_images import (
+    CATALOGUE,
+    INDEX,
+    PIXELS,
+    Catalogue,
+    PackedImages,
+    append_image,
+)
+from classicvision.datasets.reading import Picture, read_pictures
 from classicvision.datasets.split import ALWAYS_TRAINING, Split
-from classicvision.datasets.splitting import Group
+from classicvision.datasets.splitting import Group, dictionary_pictures, split_pictures
+from classicvision.images.views import shifted
 
-DIRECTIONS = [(1, 1), (-1, -1), (1, -1), (-1, 1), (1, 0), (-1, 0), (0, 1), (0, -1)]
+
+@dataclass(frozen=True)
+class Packed:
+    """`shown` is the index of the picture that each row of the split shows."""
+
+    pictures: list[Picture]
+    groups: list[Group]
+    skipped: list[str]
+    split: Split
+    shown: Array
 
 
-def arrange(
-    pictures: list[Picture], groups: list[Group], settings: DatasetSettings
-) -> tuple[Split, list[int]]:
-    """Return the split, and for each row the index of the picture that it shows.
+def pack_images(samples: list[Sample], settings: DatasetSettings, folder: Path) -> Packed:
+    """Write the samples' pixels to the new `folder`, and split them."""
+    unordered = folder / "unordered"
+    unordered.mkdir(parents=True)
+    places = []
+    with (unordered / PIXELS).open("wb") as file:
+        pictures, skipped = read_pictures(
+            samples, settings, lambda image: places.append(append_image(file, image))
+        )
+    groups = split_pictures(pictures, settings)
+    dictionary = dictionary_pictures(pictures, groups, settings)
+    shown, copies, folds, group_numbers = _arrange(groups, settings)
+
+    keys = np.array(
+        [_key(pictures[i], copy, settings) for i, copy in zip(shown, copies, strict=True)]
+    )
+    growing = settings.name == "folder"
+    # A user's images are stored in the order of their content, which no label or name can change.
+    if growing:
+        _, stored, image_rows = np.unique(keys, return_index=True, return_inverse=True)
+    else:
+        stored = image_rows = np.arange(len(keys))
+    originals = PackedImages(unordered, np.array(places)[shown[stored]])
+    _write(folder, originals, copies[stored], settings.shift)
+    (unordered / PIXELS).unlink()
+    unordered.rmdir()
+
+    row_of_picture = np.empty(len(pictures), int)
+    row_of_picture[shown[copies == 0]] = image_rows[copies == 0]
+    catalogue = Catalogue(keys[stored], row_of_picture[dictionary], np.array(growing))
+    np.savez(folder / CATALOGUE, **catalogue._asdict())
+
+    tested = [pictures[i] for i in shown[len(folds) :]]
+    classes, labels = np.unique([pictures[i].sample.label for i in shown], return_inverse=True)
+    test_set = hashlib.sha1(b"".join(one.key + one.sample.label.encode() for one in tested))
+    split = Split(
+        classes=classes,
+        labels=labels,
+        image_rows=image_rows,
+        folds=folds,
+        groups=group_numbers,
+        copies=copies[: len(folds)],
+        test_ids=np.array([picture.sample.id for picture in tested]),
+        test_digest=np.array(test_set.hexdigest()[:12]),
+    )
+    _check_learnable(split)
+    return Packed(pictures, groups, skipped, split, shown)
+
+
+def _arrange(groups: list[Group], settings: DatasetSettings) -> tuple[Array, Array, Array, Array]:
+    """Return each row's picture and copy number, and each development row's fold and group.
 
     Test images keep the data set's order. The others are shuffled, so that the first few of a
     class are a random sample, and each is followed by its shifted copies.
@@ -27,33 +93,36 @@ def arrange(
         (group for group in groups if group.part != "test"),
         key=lambda group: (group.fold != ALWAYS_TRAINING, group.draw("order", settings.seed)),
     )
-    copies = range(1 + settings.shifted_copies)
     rows = [
-        (i, copy, group.fold) for group in development for i in group.members for copy in copies
+        (picture, copy, group.fold, number)
+        for number, group in enumerate(development)
+        for picture in group.members
+        for copy in range(1 + settings.shifted_copies)
     ]
-    indices, copy_numbers, folds = np.array(rows).T
+    shown, copies, folds, numbers = np.array(rows).T
     test = sorted(i for group in groups if group.part == "test" for i in group.members)
-    shown = [*indices.tolist(), *test]
-    classes, labels = np.unique([pictures[i].sample.label for i in shown], return_inverse=True)
-    test_ids = np.array([pictures[i].sample.id for i in test])
-    test_set = hashlib.sha1(
-        b"".join(pictures[i].key + pictures[i].sample.label.encode() for i in test)
-    )
-    split = Split(
-        classes, labels, folds, copy_numbers, test_ids, np.array(test_set.hexdigest()[:12])
-    )
+    return np.array([*shown, *test]), np.pad(copies, (0, len(test))), folds, numbers
+
+
+def _key(picture: Picture, copy: int, settings: DatasetSettings) -> bytes:
+    if copy == 0:
+        return picture.pixels
+    return hashlib.sha1(picture.pixels + f"{copy} {settings.shift}".encode()).digest()
+
+
+def _write(folder: Path, originals: PackedImages, copies: Array, shift: float) -> None:
+    with (folder / PIXELS).open("wb") as file:
+        index = [
+            append_image(file, shifted(image, copy, shift) if copy else image)
+            for image, copy in zip(originals, copies.tolist(), strict=True)
+        ]
+    np.save(folder / INDEX, index)
+
+
+def _check_learnable(split: Split) -> None:
     for fold in split.fold_numbers:
-        if len(unlearnable := np.setdiff1d(classes, classes[labels[split.training(fold)]])):
+        if len(unlearnable := np.setdiff1d(split.classes, split.names(split.training(fold)))):
             raise InputError(
                 f"The images of {unlearnable.tolist()} are also in another class. "
                 "Give each picture one label."
             )
-    return split, shown
-
-
-def shifted(image: Array, copy: int, share: float) -> Array:
-    """Move an image by `share` of its size, filling the gap with its reflection."""
-    (height, width), (down, right) = image.shape[:2], DIRECTIONS[copy - 1]
-    dy, dx = max(1, round(height * share)), max(1, round(width * share))
-    padded = cv2.copyMakeBorder(image, dy, dy, dx, dx, cv2.BORDER_REFLECT_101)
-    return padded[dy * (1 - down) :, dx * (1 - right) :][:height, :width]

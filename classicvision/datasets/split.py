@@ -1,28 +1,32 @@
 """Labels, and which rows are for training, validation and test."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.files import atomic
-from classicvision.study.layout import SPLIT
 
 ALWAYS_TRAINING = -1
+Rows = slice | Array
 
 
 @dataclass(frozen=True)
 class Split:
     """Rows run: always training, validation folds, test. The first two are the development set.
 
-    `folds` and `copies` cover the development rows; copy 0 is an original image, and its shifted
-    copies follow it.
+    `folds`, `groups` and `copies` cover the development rows. Copy 0 is an original image, and its
+    shifted copies follow it. `image_rows` gives each row's place among the packed images, and so in
+    every feature matrix.
     """
 
     classes: Array
     labels: Array
+    image_rows: Array
     folds: Array
+    groups: Array
     copies: Array
     test_ids: Array
     test_digest: Array
@@ -43,16 +47,22 @@ class Split:
     def cross_validated(self) -> bool:
         return len(self.fold_numbers) > 1
 
-    def training(self, fold: int | None = None) -> slice | Array:
-        """The rows outside `fold`; by default, those that features are fitted on."""
+    def training(self, fold: int | None = None) -> Rows:
+        """The rows outside `fold`; by default, those that a final reducer is fitted on."""
         if not self.cross_validated:
             return slice(0, int(np.sum(self.folds == ALWAYS_TRAINING)))
         return self.development if fold is None else np.flatnonzero(self.folds != fold)
 
-    def validation(self, fold: int) -> Array:
-        return np.flatnonzero((self.folds == fold) & (self.copies == 0))
+    def validation(self, fold: int | None = None) -> Array:
+        """The original images of `fold`; by default, of every fold."""
+        held_out = self.folds != ALWAYS_TRAINING if fold is None else self.folds == fold
+        return np.flatnonzero(held_out & (self.copies == 0))
 
-    def capped(self, rows: slice | Array, per_class: int | None) -> slice | Array:
+    def names(self, rows: Rows) -> Array:
+        """The rows' labels as text."""
+        return self.classes[self.labels[rows]]
+
+    def capped(self, rows: Rows, per_class: int | None) -> Rows:
         """The first `per_class` images of each class among `rows`, with their copies."""
         if per_class is None:
             return rows
@@ -62,11 +72,11 @@ class Split:
             keep[labels == label] = np.cumsum(self.copies[rows[labels == label]] == 0) <= per_class
         return rows[keep]
 
-    def save(self) -> None:
-        with atomic(SPLIT) as partial, partial.open("wb") as file:
+    def save(self, path: Path) -> None:
+        with atomic(path) as partial, partial.open("wb") as file:
             np.savez(file, **vars(self))
 
     @classmethod
-    def load(cls) -> Self:
-        with np.load(SPLIT, allow_pickle=False) as arrays:
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
             return cls(**arrays)

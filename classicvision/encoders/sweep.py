@@ -1,6 +1,7 @@
 """Several bags of words of the same descriptors, which are computed only once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -23,11 +24,15 @@ class EncoderSweep(Extractor):
         sample = self.encoders[0].sample(images)
         for encoder in progress(self.encoders, "vocabularies"):
             encoder.fit_sample(*sample)
-        self.quantiser_ = Quantiser([encoder.centres_ for encoder in self.encoders])
+        vars(self).pop("_quantiser", None)
+
+    @cached_property
+    def _quantiser(self) -> Quantiser:
+        return Quantiser([encoder.centres_ for encoder in self.encoders])
 
     def _extract(self, images: list[Array]) -> Array:
         return np.block([self._encode(batch) for batch in self.encoders[0].batches(images)])
 
     def _encode(self, batch: Batch) -> list[Array]:
-        words = zip(self.encoders, self.quantiser_(batch.descriptors), strict=True)
+        words = zip(self.encoders, self._quantiser(batch.descriptors), strict=True)
         return [encoder.histograms(batch, nearest) for encoder, nearest in words]

@@ -29,6 +29,11 @@ def _split_examples(state: State) -> State:
     }
 
 
+def _rename_sharpness(content: State) -> State:
+    content["inverse_temperature"] = content.pop("sharpness")
+    return content
+
+
 # (family, method): each setting added since format 1, and the value that behaves as before it.
 # The class's default is not used for this, because a default may change.
 ADDED_SETTINGS: dict[tuple[str, str], State] = {
@@ -47,7 +52,10 @@ STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
 }
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.
-CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {}
+CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {
+    (1, "model"): _rename_sharpness,
+    (1, "classifier"): lambda content: _rename_sharpness(content) | {"kept_blocks": None},
+}
 
 
 def upgrade_state(state: State, version: int, family: str, method: str) -> State:

@@ -1,4 +1,5 @@
 from .colour_histogram import ColourHistogram as ColourHistogram
+from .embedding import Embedding as Embedding
 from .hog import HOG as HOG
 from .lbp import LocalBinaryPatterns as LocalBinaryPatterns
 from .patches import PatchFeatures as PatchFeatures

@@ -19,7 +19,26 @@ from classicvision.numerics.linalg import block_slices, check_blocks, column_mea
 
 @estimator
 class Concatenation(MatrixEstimator, Transformer):
-    """Scales column blocks of widths `blocks` so that their variances are as `weights`."""
+    """Scales blocks of columns so that their total variances are in a given ratio.
+
+    Parameters
+    ----------
+    blocks : sequence of int, optional
+        The blocks' widths. By default all columns are one block.
+    weights : sequence of float, optional
+        Each block's share of the variance. By default the shares are equal.
+
+    Attributes
+    ----------
+    scales_ : ndarray of shape (features,)
+        The factor for each column.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [2, 200]]
+    >>> Concatenation(blocks=[1, 1], weights=[3, 1]).fit_transform(X).var(axis=0).round(2)
+    array([0.75, 0.25])
+    """
 
     blocks: Sequence[Count] | None = None
     weights: Sequence[Positive] | None = None
@@ -36,3 +55,12 @@ class Concatenation(MatrixEstimator, Transformer):
 
     def transform(self, X: ArrayLike) -> Array:
         return self._query_matrix(X) * self.scales_
+
+    def keeping(self, kept: Sequence[int]) -> "Concatenation":
+        """A fitted copy that takes only the blocks with these indices, scaled as before."""
+        widths = self.blocks or [self.n_features_in_]
+        columns = block_slices(widths)
+        cut = Concatenation(blocks=[widths[block] for block in kept])
+        cut.scales_ = np.concatenate([self.scales_[columns[block]] for block in kept])
+        cut.n_features_in_ = len(cut.scales_)
+        return cut

@@ -40,7 +40,9 @@ def print_comparison(revision: str, fail_on_regression: bool, fail_on_stale: boo
     if stale:
         names = ", ".join(map(code, stale[:5])) + (", …" if stale[5:] else "")
         sections.append(f"**`dvc.lock` is stale** at {names}. Run `dvc repro` and commit.\n")
-    sections.append(_parameter_table(old.params() or {}, params))
+    sections.append(
+        _parameter_table(before.source if (before := old.params()) else {}, params.source)
+    )
     sections.append(table(HEADER, rows) if rows else "No result changed.\n")
     sections += [f"{note}\n" for key, note in NOTES.items() if any(key in row for row in rows)]
     if sum(bool(row[4]) for row in rows) > 1:

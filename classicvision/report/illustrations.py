@@ -6,14 +6,15 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.datasets.packed_images import PackedImages
-from classicvision.datasets.split import Split
 from classicvision.encoders.bag_of_words import BagOfWords
+from classicvision.export.graph import Steps, run_steps
 from classicvision.features.hog import HOG, laplacian_edges
 from classicvision.images.arrays import central_part, check_image, resize, to_grey
 from classicvision.reduction.lda import FisherLDA
 from classicvision.report.graphics import mosaic, scatter_chart, stretch
-from classicvision.study.chain import Steps, load_steps, run_steps
-from classicvision.study.steps import digest, step_path
+from classicvision.study.params import Method
+from classicvision.study.steps import load_steps, step_digest
+from classicvision.study.study import Study
 
 EXAMPLES = 6
 SAMPLE_IMAGES = 600
@@ -21,12 +22,13 @@ PLANE_CLASSES = 10
 WORDS, PATCHES_A_WORD, ATOMS = 8, 12, 96
 
 
-def illustrate(names: list[str], images: PackedImages, split: Split) -> list[dict[str, str]]:
+def illustrate(study: Study) -> list[dict[str, str]]:
     """One picture of each kind: for the last feature set that can give it."""
-    rows = np.concatenate([split.validation(fold) for fold in split.fold_numbers])
-    sample, drawings = list(images[rows[:SAMPLE_IMAGES]]), {}
+    split, rows = study.split, study.split.validation()
+    sample, drawings = list(study.images(rows[:SAMPLE_IMAGES])), {}
+    names = [name for name, entry in study.params.feature_sets.items() if isinstance(entry, Method)]
     for name in reversed(names):
-        steps = load_steps({name: digest(step_path(name))})
+        steps = load_steps(study.root, {name: step_digest(study.root, name)})
         method = steps[name]["transformer"]
         kind = type(method).__name__
         if isinstance(method, HOG) and method.edge_sigma:
@@ -41,7 +43,7 @@ def illustrate(names: list[str], images: PackedImages, split: Split) -> list[dic
             shown = rows[split.labels[rows] < PLANE_CLASSES][:SAMPLE_IMAGES]
             drawings[kind] = (
                 name,
-                *_plane(steps, images[shown], split.classes[split.labels[shown]]),
+                *_plane(steps, study.images(shown), split.names(shown)),
             )
         elif kind == "PatchFeatures":
             drawings[kind] = (name, *_atoms(method))

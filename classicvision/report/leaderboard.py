@@ -5,21 +5,21 @@ from typing import Any
 from classicvision.core.files import read_json
 from classicvision.report.markdown import code, percent, table
 from classicvision.study.layout import DETAILS
-from classicvision.study.params import Block, sweep_features
-from classicvision.study.ranking import selection_metric
+from classicvision.study.params import Params, Vocabulary
+from classicvision.study.study import Study
 from classicvision.training.intervals import wilson
 
 Row = dict[str, Any]
 
 
-def leaderboard(params: Block, metrics: dict[str, Row]) -> list[Row]:
+def leaderboard(params: Params, metrics: dict[str, Row]) -> list[Row]:
     return [
         scores
         | {
             "name": name,
-            "validation": scores[f"validation_{selection_metric(params)}"],
+            "validation": scores[f"validation_{params.selection.metric}"],
             "interval": wilson(scores["accuracy"], scores["test_images"]),
-            "published": params["published"].get(name),
+            "published": params.published.get(name),
         }
         for name, scores in metrics.items()
     ]
@@ -42,24 +42,26 @@ def leaderboard_markdown(rows: list[Row]) -> str:
     return table(header[:columns], [line[:columns] for line in cells])
 
 
-def sweep_points(vocabulary: Block, metrics: dict[str, Row]) -> list[Row]:
+def sweep_points(vocabulary: Vocabulary, metrics: dict[str, Row]) -> list[Row]:
     return [
         {
             "classifier": method,
             "words": size,
-            "accuracy": metrics[f"{sweep_features(size)}_{method}"]["accuracy"],
+            "accuracy": metrics[f"bow{size}_{method}"]["accuracy"],
         }
-        for method in vocabulary["models"]
-        for size in sorted(vocabulary["sizes"])
+        for method in vocabulary.models
+        for size in sorted(vocabulary.sizes)
     ]
 
 
-def training_points(experiments: list[str]) -> list[Row]:
+def training_points(study: Study, experiments: list[str]) -> list[Row]:
     """Each network's loss and accuracy after each epoch."""
     return [
         {"experiment": name, "epoch": epoch, "rows": rows, "measure": measure, "value": value}
         for name in sorted(experiments)
-        for epoch, record in enumerate(read_json(DETAILS / f"{name}.json")["history"], 1)
+        for epoch, record in enumerate(
+            read_json(study.root / DETAILS / f"{name}.json")["history"], 1
+        )
         for rows, measures in record.items()
         for measure, value in measures.items()
     ]

@@ -9,22 +9,24 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from classicvision.core.files import read_json
 from classicvision.core.spreadsheet import read_csv
 from classicvision.datasets.packed_images import PackedImages
-from classicvision.datasets.split import Split
 from classicvision.report.graphics import Series, line_chart, picture
 from classicvision.report.leaderboard import Row
 from classicvision.report.markdown import percent
 from classicvision.study.layout import CURVES, DETAILS, PICTURES, PREDICTIONS
-from classicvision.study.params import Block, all_experiments
-from classicvision.study.ranking import selection_metric
+from classicvision.study.study import Study
 
 MISTAKES = 12
 CONFUSED_PAIRS = 8
 THUMBNAIL_SIDE = 112
 
 
-def render_page(params: Block, leaderboard: list[Row], sweep: list[Row]) -> str:
-    split = Split.load()
-    test_images, blocks = PackedImages()[split.test], all_experiments(params)
+def render_page(study: Study, leaderboard: list[Row], sweep: list[Row]) -> str:
+    params, split = study.params, study.split
+    test_images = study.images(split.test)
+    blocks = {
+        name: {"features": e.features, "method": e.method, **e.settings}
+        for name, e in params.experiments.items()
+    }
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -34,23 +36,23 @@ def render_page(params: Block, leaderboard: list[Row], sweep: list[Row]) -> str:
     )
     templates.filters["percent"] = percent
     return templates.get_template("page.html").render(
-        dataset=params["dataset"]["name"],
+        dataset=params.dataset.name,
         classes=split.classes.tolist(),
         development_images=int((split.copies == 0).sum()),
-        metric=selection_metric(params),
+        metric=params.selection.metric,
         experiments=[
-            row | {"block": blocks[row["name"]]} | _details(row["name"], test_images)
+            row | {"block": blocks[row["name"]]} | _details(study, row["name"], test_images)
             for row in leaderboard
         ],
-        charts=_sweep_chart(sweep, params["published"]) | _curve_charts(params["curves"]),
-        pictures=read_json(PICTURES),
+        charts=_sweep_chart(sweep, params.published) | _curve_charts(study),
+        pictures=read_json(study.root / PICTURES),
     )
 
 
-def _details(name: str, test_images: PackedImages) -> dict[str, Any]:
-    with (PREDICTIONS / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+def _details(study: Study, name: str, test_images: PackedImages) -> dict[str, Any]:
+    with (study.root / PREDICTIONS / f"{name}.csv").open(encoding="utf-8", newline="") as file:
         predictions = read_csv(file)
-    details = read_json(DETAILS / f"{name}.json")
+    details = read_json(study.root / DETAILS / f"{name}.json")
     index = {scores["class"]: place for place, scores in enumerate(details["classes"])}
     counts = Counter((index[row["actual"]], index[row["predicted"]]) for row in predictions)
     wrong = [place for place, row in enumerate(predictions) if row["actual"] != row["predicted"]]
@@ -86,10 +88,10 @@ def _sweep_chart(sweep: list[Row], published: dict[str, float]) -> dict[str, str
     return {"Test accuracy against vocabulary size": line_chart(series, "words")} if series else {}
 
 
-def _curve_charts(curves: Block) -> dict[str, str]:
+def _curve_charts(study: Study) -> dict[str, str]:
     charts = {}
-    for name in curves:
-        points = read_json(CURVES / f"{name}.json")
+    for name in study.params.curves:
+        points = read_json(study.root / CURVES / f"{name}.json")
         values, setting = [point["value"] for point in points], points[0]["setting"]
         series: Series = {
             metric.replace("_", " "): (values, [point[metric] for point in points])

@@ -11,7 +11,8 @@ from typing import Any
 from classicvision.core.errors import InputError
 from classicvision.core.spreadsheet import read_csv
 from classicvision.study.layout import METRICS, PARAMS, PREDICTIONS
-from classicvision.study.params import Block, all_experiments, parse_params
+from classicvision.study.params import Params
+from classicvision.study.study import read_params
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,13 @@ class Revision:
 
     commit: str | None = None
 
-    def params(self) -> Block | None:
+    def params(self) -> Params | None:
         content = self._read(PARAMS)
-        return None if content is None else parse_params(content)
+        return None if content is None else read_params(content)
 
     def metrics(self) -> dict[str, dict[str, Any]]:
         params = self.params()
-        names = all_experiments(params) if params else {}
+        names = params.experiments if params else {}
         contents = {name: self._read(METRICS / f"{name}.json") for name in names}
         return {name: json.loads(content) for name, content in contents.items() if content}
 

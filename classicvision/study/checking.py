@@ -9,50 +9,45 @@ from typing import Any
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Count, Exponent
-from classicvision.core.registry import METHODS, build, method_class
+from classicvision.core.registry import build, method_class, methods
 from classicvision.core.settings import check_value
 from classicvision.datasets.base import DatasetSettings
+from classicvision.export.graph import IMAGE_STEP
 from classicvision.reduction.concatenation import Concatenation
-from classicvision.study.layout import IMAGE_STEP, RAW
-from classicvision.study.params import (
-    FEATURE_SECTIONS,
-    Block,
-    all_experiments,
-    sweep_encoder,
-    sweep_experiments,
-    sweep_features,
-)
-from classicvision.training.candidates import candidates, choices
+from classicvision.study.layout import RAW
+from classicvision.study.params import FAMILY_OF_SECTION, Block, Combination, Params, Vocabulary
+from classicvision.training.experiment import Experiment
 from classicvision.training.selection import PER_BLOCK_SETTINGS, Selection
 
+FEATURE_SECTIONS = (*FAMILY_OF_SECTION, "combinations")
 NAMED_SECTIONS = (*FEATURE_SECTIONS, "experiments", "curves")
 SECTIONS = ("dataset", "selection", "vocabulary", *NAMED_SECTIONS, "published")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 
 
-def check_params(params: Any) -> None:
+def check_params(source: Any) -> Params:
     """Raise `InputError` with the path of the first mistake and what would be right."""
-    _check_keys("params.yaml", params, SECTIONS, required=SECTIONS)
-    _check_dataset(params["dataset"])
-    _check_settings("selection", params["selection"], Selection)
+    _check_keys("params.yaml", source, SECTIONS, required=["dataset"])
+    sections: Block = {name: {} for name in SECTIONS} | source
+    check_dataset(sections["dataset"])
+    _check_settings("selection", sections["selection"], Selection)
     for section in NAMED_SECTIONS:
-        _check_names(section, params[section])
-    _check_vocabulary(params["vocabulary"])
-    for section, family in (("features", "features"), ("encodings", "encoders")):
-        for name, block in params[section].items():
-            _check_method(f"{section}.{name}", block, family)
-    for name, block in params["reductions"].items():
-        _check_method(f"reductions.{name}", block, "reduction", ["features"])
-    for name, block in params["combinations"].items():
+        _check_names(section, sections[section])
+    _check_vocabulary(sections["vocabulary"])
+    for section, family in FAMILY_OF_SECTION.items():
+        for name, block in sections[section].items():
+            required = ["features"] if section == "reductions" else []
+            _check_method(f"{section}.{name}", block, family, required)
+    for name, block in sections["combinations"].items():
         _check_combination(f"combinations.{name}", block)
     for section in ("experiments", "curves"):
-        for name, block in params[section].items():
+        for name, block in sections[section].items():
             _check_experiment(f"{section}.{name}", block)
-    for name, block in params["curves"].items():
-        if len(choices(block)) != 1:
-            raise InputError(f"curves.{name}: give a list of values for exactly one setting.")
-    _check_references(params)
-    check_value("published", params["published"], dict[str, Exponent], strict=True)
+    check_value("published", sections["published"], dict[str, Exponent], strict=True)
+    params = Params.from_source(source)
+    _check_distinct_names(sections, params.vocabulary)
+    _check_references(sections, params)
+    return params
 
 
 @contextmanager
@@ -112,14 +107,14 @@ def _check_method(
     path: str, block: Any, family: str, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> None:
     _check_mapping(path, block)
-    _check_choice(f"{path}.method", block.get("method"), METHODS[family], "method")
+    _check_choice(f"{path}.method", block.get("method"), methods(family), "method")
     cls = method_class(family, block["method"])
     _check_settings(path, block, cls, ["method", *required], optional)
     with _at(path):
         build(family, {key: block[key] for key in block if key not in optional}).check_settings()
 
 
-def _check_dataset(block: Any) -> None:
+def check_dataset(block: Any) -> None:
     _check_settings("dataset", block, DatasetSettings)
     if (block["name"] == "folder") == (block["path"] == RAW.as_posix()):
         raise InputError(
@@ -128,15 +123,17 @@ def _check_dataset(block: Any) -> None:
 
 
 def _check_vocabulary(block: Any) -> None:
-    keys = ("sizes", "encoder", "models")
-    _check_keys("vocabulary", block, keys, required=keys)
-    check_value("vocabulary.sizes", block["sizes"], list[Count], strict=True)
-    _check_mapping("vocabulary.encoder", block["encoder"])
-    if fixed := {"words", "method"} & set(block["encoder"]):
+    _check_keys("vocabulary", block, ("sizes", "encoder", "models"), required=())
+    vocabulary = Vocabulary(**block)
+    check_value("vocabulary.sizes", vocabulary.sizes, list[Count], strict=True)
+    _check_mapping("vocabulary.encoder", vocabulary.encoder)
+    if fixed := {"words", "method"} & set(vocabulary.encoder):
         raise InputError(f"vocabulary.encoder.{min(fixed)}: remove it; the sweep sets it.")
-    _check_method("vocabulary.encoder", sweep_encoder(block, 1), "encoders")
-    _check_keys("vocabulary.models", block["models"], METHODS["models"], required=())
-    for method, settings in block["models"].items():
+    if vocabulary.sizes or vocabulary.encoder:
+        encoder = {"method": "bag_of_words", **vocabulary.encoder}
+        _check_method("vocabulary.encoder", encoder, "encoders")
+    _check_keys("vocabulary.models", vocabulary.models, methods("models"), required=())
+    for method, settings in vocabulary.models.items():
         path = f"vocabulary.models.{method}"
         _check_mapping(path, settings)
         if fixed := {"features", "method"} & set(settings):
@@ -146,59 +143,76 @@ def _check_vocabulary(block: Any) -> None:
 
 def _check_combination(path: str, block: Any) -> None:
     _check_settings(path, block, Concatenation, ["features"])
-    if not isinstance(block["features"], list) or len(block["features"]) != 2:
-        raise InputError(
-            f"{path}.features: list two feature sets. To join more, combine a combination."
-        )
+    if not isinstance(block["features"], list) or len(block["features"]) < 2:
+        raise InputError(f"{path}.features: list two feature sets or more.")
 
 
 def _check_experiment(path: str, block: Any) -> None:
     _check_mapping(path, block)
-    _check_choice(f"{path}.method", block.get("method"), METHODS["models"], "method")
-    if empty := [key for key, values in choices(block).items() if not values]:
+    _check_choice(f"{path}.method", block.get("method"), methods("models"), "method")
+    settings = {key: value for key, value in block.items() if key != "features"}
+    experiment = Experiment("", block["method"], settings)
+    if empty := [key for key, values in experiment.choices().items() if not values]:
         raise InputError(f"{path}.{empty[0]}: the list is empty. Give at least one value.")
-    for option in candidates(block):
+    for option in experiment.candidates():
         _check_method(path, block | option, "models", ["features"], ["per_class"])
         check_value(f"{path}.per_class", (block | option).get("per_class"), Count | None, True)
+    if path.startswith("curves.") and len(experiment.choices()) != 1:
+        raise InputError(f"{path}: give a list of values for exactly one setting.")
 
 
-def _check_references(params: Block) -> None:
-    vocabulary = params["vocabulary"]
-    sets = {sweep_features(size): vocabulary["encoder"] for size in vocabulary["sizes"]}
+def _check_distinct_names(sections: Block, vocabulary: Vocabulary) -> None:
+    taken = set(vocabulary.feature_sets())
     for section in FEATURE_SECTIONS:
-        for name, block in params[section].items():
-            if sets.setdefault(name, block) is not block:
-                raise InputError(f"{section}.{name}: another feature set has this name.")
-    if taken := set(params["experiments"]) & set(sweep_experiments(vocabulary)):
-        raise InputError(f"experiments.{min(taken)}: the vocabulary sweep has this name.")
-    if not all_experiments(params):
+        if twice := taken & set(sections[section]):
+            raise InputError(f"{section}.{min(twice)}: another feature set has this name.")
+        taken |= set(sections[section])
+    if twice := set(sections["experiments"]) & set(vocabulary.experiments()):
+        raise InputError(f"experiments.{min(twice)}: the vocabulary sweep has this name.")
+
+
+def _check_references(sections: Block, params: Params) -> None:
+    if not params.experiments:
         raise InputError("experiments: there is none. Add one.")
-    readers = {
-        f"{section}.{name}": block
-        for section in ("reductions", "combinations", "experiments", "curves")
-        for name, block in params[section].items()
-    }
-    for path, block in readers.items():
-        for name in block["features"] if path.startswith("combinations.") else [block["features"]]:
-            _check_choice(f"{path}.features", name, sets, "feature set")
-    for path, block in (readers | sweep_experiments(vocabulary)).items():
-        _check_layout(path, block, sets)
+    for section in ("reductions", "combinations", "experiments", "curves"):
+        for name, block in sections[section].items():
+            for source in block["features"] if section == "combinations" else [block["features"]]:
+                _check_choice(
+                    f"{section}.{name}.features", source, params.feature_sets, "feature set"
+                )
+    for name, entry in params.feature_sets.items():
+        if isinstance(entry, Combination):
+            _check_members(f"combinations.{name}", entry, params)
+            _check_columns(f"combinations.{name}", vars(entry), name, params)
+        elif entry.source:
+            _check_columns(f"reductions.{name}", entry.settings, entry.source, params)
+    for section, experiments in (("experiments", params.experiments), ("curves", params.curves)):
+        for name, experiment in experiments.items():
+            for option in experiment.candidates():
+                settings = experiment.settings | option
+                _check_columns(f"{section}.{name}", settings, experiment.features, params)
 
 
-def _check_layout(path: str, block: Block, sets: dict[str, Block]) -> None:
+def _check_members(path: str, combination: Combination, params: Params) -> None:
+    # dvc.yaml can name only so many of a list's items. It finds extracted sets by their folder.
+    for name in combination.features[2:-2]:
+        entry = params.feature_sets[name]
+        if isinstance(entry, Combination) or entry.source:
+            raise InputError(
+                f"{path}.features: move {name!r} to the first two or the last two places, which "
+                "are those for reductions and combinations. To join more, combine combinations."
+            )
+    parts = [part for name in combination.features for part in params.parts(name)]
+    if twice := [part for part in parts if parts.count(part) > 1]:
+        raise InputError(f"{path}.features: {twice[0]!r} is in it twice. Use weights instead.")
+
+
+def _check_columns(path: str, settings: Block, features: str, params: Params) -> None:
     """`mirror` and `weights` make claims about the columns of the features."""
-
-    def parts(features: Any) -> list[str]:
-        if isinstance(features, list):
-            return [part for name in features for part in parts(name)]
-        inner = sets[features].get("features")
-        return parts(inner) if isinstance(inner, list) else [features]
-
-    names = parts(block["features"])
-    for option in candidates(block) if block.get("method") in METHODS["models"] else [{}]:
-        settings = block | option
-        if settings.get("mirror") and (plain := [n for n in names if not sets[n].get("mirror")]):
-            raise InputError(f"{path}.mirror: the features {plain[0]!r} need `mirror: true` too.")
-        for key in PER_BLOCK_SETTINGS:
-            if len(settings.get(key) or names) != len(names):
-                raise InputError(f"{path}.{key}: give one for each of {', '.join(names)}.")
+    names = params.parts(features)
+    plain = [name for name in names if not params.method(name).settings.get("mirror")]
+    if settings.get("mirror") and plain:
+        raise InputError(f"{path}.mirror: the features {plain[0]!r} need `mirror: true` too.")
+    for key in PER_BLOCK_SETTINGS:
+        if len(settings.get(key) or names) != len(names):
+            raise InputError(f"{path}.{key}: give one for each of {', '.join(names)}.")

@@ -1,81 +1,128 @@
-"""Feature matrices on disk: one row for each row of the split."""
+"""Feature matrices on disk, with one row for each packed image."""
 
+import hashlib
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.core.files import atomic, read_json, write_json
+from classicvision.core.files import read_json
+from classicvision.core.memory import require_memory
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.datasets.split import Rows
+from classicvision.numerics.linalg import block_slices
 from classicvision.study.layout import FEATURES
+
+ABOUT = "about.json"
+CHUNK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Part:
+    """A set that has a matrix of its own, as it enters a combination."""
+
+    name: str
+    # Of its fitted step and of its matrix.
+    step_digest: str
+    digest: str
+    # Under cross-validation, a reduction has one more matrix a fold, fitted without that fold.
+    folds: list[int]
+    weight: float = 1.0
+    scale: float = 1.0
 
 
 class FeatureSet:
-    """`blocks` are the widths of the sets that this one combines.
+    """One matrix or, for a combination, several that are read side by side.
 
-    Under cross-validation, features that were learned from labels have one more matrix a fold,
-    learned without that fold's labels.
+    `image_rows` maps the split's rows to the matrices'. With `kept`, only those parts are read.
     """
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        about = read_json(FEATURES / name / "about.json")
-        self.step_digest: str = about["step"]
-        self.blocks: list[int] = about["blocks"]
-        self.folds: list[int] = about["folds"]
-        self._matrices = {
-            fold: read_matrix(FEATURES / name / _file_name(fold)) for fold in (None, *self.folds)
-        }
+    def __init__(self, root: Path, name: str, image_rows: Array, kept: list[int] | None) -> None:
+        about = read_json(root / FEATURES / name / ABOUT)
+        parts = [Part(**part) for part in about["parts"]]
+        self.step_digest: str = about["step_digest"]
+        self.parts = parts if kept is None else [parts[block] for block in kept]
+        self.weights = [part.weight for part in self.parts]
+        self.per_fold = any(part.folds for part in self.parts)
+        self._image_rows = image_rows
+        self._matrices = [
+            {
+                fold: read_matrix(root / FEATURES / part.name / matrix_name(fold))
+                for fold in (None, *part.folds)
+            }
+            for part in self.parts
+        ]
 
-    def matrix(self, fold: int | None = None) -> Array:
-        return self._matrices.get(fold, self._matrices[None])
+    def blocks(self, fold: int | None = None) -> list[int]:
+        return [matrix.shape[1] for matrix in self._matrices_for(fold)]
+
+    def read(self, rows: Rows, fold: int | None = None) -> Array:
+        """Those rows of the split, as float32."""
+        return self.read_images(self._image_rows[rows], fold)
+
+    def read_images(self, rows: Array, fold: int | None = None) -> Array:
+        """The features of those packed images, mapped from the file where that is possible."""
+        matrices, widths = self._matrices_for(fold), self.blocks(fold)
+        is_run = len(rows) > 0 and np.all(np.diff(rows) == 1)
+        if is_run and matrices[0].dtype == np.float32 and [p.scale for p in self.parts] == [1]:
+            return matrices[0][rows[0] : rows[-1] + 1]
+        require_memory(4 * len(rows) * sum(widths), f"Reading {len(rows)} rows of features")
+        result = np.empty((len(rows), sum(widths)), np.float32)
+
+        def fill(some: slice) -> None:
+            for part, matrix, columns in zip(
+                self.parts, matrices, block_slices(widths), strict=True
+            ):
+                np.multiply(matrix[rows[some]], np.float32(part.scale), out=result[some, columns])
+
+        parallel_map(fill, chunks(len(rows), CHUNK_ROWS))
+        return result
+
+    def _matrices_for(self, fold: int | None) -> list[Array]:
+        return [matrices.get(fold, matrices[None]) for matrices in self._matrices]
 
 
-def write_feature_set(
-    name: str,
-    length: int,
-    streams: Mapping[int | None, Iterable[Array]],
-    step_digest: str,
-    blocks: list[int] | None = None,
-) -> None:
-    """Stream the main matrix, under the key None, and each fold's to disk."""
-    with atomic(FEATURES / name) as folder:
-        folder.mkdir()
-        widths = {
-            fold: write_matrix(folder / _file_name(fold), length, parts)
-            for fold, parts in streams.items()
-        }
-        folds = [fold for fold in streams if fold is not None]
-        about = {"step": step_digest, "blocks": blocks or [widths[None]], "folds": folds}
-        write_json(folder / "about.json", about)
+def about(step_digest: str, parts: list[Part]) -> dict[str, Any]:
+    """A set's `ABOUT` file, which changes whenever any of its parts' matrices does."""
+    return {"step_digest": step_digest, "parts": [vars(part) for part in parts]}
+
+
+def matrix_name(fold: int | None = None) -> str:
+    return "features.npy" if fold is None else f"fold{fold}.npy"
 
 
 def read_matrix(path: Path) -> Array:
     return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def write_matrix(path: Path, length: int, parts: Iterable[Array]) -> int:
-    """Write `length` rows that come in parts as one `.npy` file, and return its width."""
+def write_matrix(path: Path, length: int, parts: Iterable[Array], dtype: DTypeLike = "f4") -> str:
+    """Write `length` rows that come in parts as one `.npy` file, and return their digest."""
+    digest, stored = hashlib.sha1(), np.dtype(dtype).newbyteorder("<")
     # Plain writes report a full disk as an error, where a memory map would crash.
     with path.open("wb") as file:
         for part in parts:
             if file.tell() == 0:
-                _require_disk(path, shape := (length, part.shape[1]))
-                header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+                shape = (length, part.shape[1])
+                _require_disk(path, shape, stored.itemsize)
+                header = {"descr": stored.str, "fortran_order": False, "shape": shape}
                 np.lib.format.write_array_header_1_0(file, header)
-            file.write(np.ascontiguousarray(part, "<f4").data)
-    return shape[1]
+            content = np.ascontiguousarray(part, stored).data
+            digest.update(content)
+            file.write(content)
+    return digest.hexdigest()
 
 
-def _require_disk(path: Path, shape: tuple[int, int]) -> None:
-    if (size := 4 * shape[0] * shape[1]) > (free := shutil.disk_usage(path).free):
+def _require_disk(path: Path, shape: tuple[int, int], value_bytes: int) -> None:
+    size, free = value_bytes * shape[0] * shape[1], shutil.disk_usage(path).free
+    if size > free:
         raise InputError(
             f"{shape[0]} rows of {shape[1]} features need {size / 1e9:.1f} GB, and the disk has "
-            f"{free / 1e9:.1f} GB free. Run `dvc gc --workspace`, or use smaller features."
+            f"{free / 1e9:.1f} GB free. Use smaller features, or run `dvc gc --all-commits`, which "
+            "deletes only the cached results that no commit refers to."
         )
-
-
-def _file_name(fold: int | None) -> str:
-    return "features.npy" if fold is None else f"fold{fold}.npy"

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from classicvision.core.errors import InputError, exit_with_message
-from classicvision.study.params import read_params
+from classicvision.study.study import Study
+from classicvision.study.versions import require_current
 
 
 def run(main: Callable[..., None]) -> None:
-    """Call `main` with the study's parameters and the command's arguments."""
+    """Call `main` with the study in the working directory, and the command's arguments."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     with exit_with_message():
+        require_current(Path())
         try:
-            main(read_params(), *sys.argv[1:])
+            main(Study(), *sys.argv[1:])
         except FileNotFoundError as error:
             # `dvc repro --pull` does not fetch a folder that many stages write to.
             if not Path(error.filename or "").is_relative_to("data"):

@@ -43,6 +43,6 @@ def per_class_scores(confusion: Array, classes: list[str]) -> list[dict[str, Any
     ]
 
 
-def merit(scores: dict[str, Any], metric: str) -> tuple[float, float]:
+def ranking_key(scores: dict[str, Any], metric: str) -> tuple[float, float]:
     """What "best" means: the study's metric on validation, then the lower log loss."""
     return scores[f"validation_{metric}"], -scores["validation_log_loss"]

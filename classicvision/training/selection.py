@@ -1,20 +1,20 @@
 """Chooses among an experiment's candidates on validation, and fits the winner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from inspect import signature
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
-from classicvision.core.registry import build
-from classicvision.datasets.split import Split
+from classicvision.core.registry import method_class
+from classicvision.datasets.split import ALWAYS_TRAINING, Rows, Split
 from classicvision.models.base import Classifier
-from classicvision.study.feature_sets import FeatureSet
-from classicvision.study.params import Block
-from classicvision.training.calibration import fit_sharpness, log_loss
-from classicvision.training.candidates import candidates
-from classicvision.training.metrics import accuracies, confusion_matrix, merit
+from classicvision.training.calibration import fit_inverse_temperature, log_loss
+from classicvision.training.experiment import Experiment, Settings
+from classicvision.training.metrics import accuracies, confusion_matrix, ranking_key
 
 PER_BLOCK_SETTINGS = ("weights", "gamma_factors")
 
@@ -27,72 +27,129 @@ class Selection:
     refit: bool = True
 
 
+class Features(Protocol):
+    """Feature rows, made of one block of columns for each set that they combine."""
+
+    @property
+    def weights(self) -> list[float]:
+        """Each block's weight in the combination."""
+
+    @property
+    def per_fold(self) -> bool:
+        """Whether each fold has features of its own."""
+
+    def blocks(self, fold: int | None = None) -> list[int]:
+        """The blocks' widths."""
+
+    def read(self, rows: Rows, fold: int | None = None) -> Array:
+        """Those rows of the split, from steps that were fitted without `fold`."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The winning candidate, and every candidate's `settings` and validation `scores`."""
+
+    classifier: Classifier
+    inverse_temperature: float
+    settings: Settings
+    scores: dict[str, float]
+    candidates: list[dict[str, Any]]
+    # The class scores of `split.validation()`, each from a fit that did not see that image.
+    held_out: Array
+    # The blocks of the features that the classifier reads, if not all.
+    kept_blocks: list[int] | None
+
+
 @dataclass(frozen=True)
 class Trainer:
-    features: FeatureSet
+    experiment: Experiment
+    features: Features
     split: Split
     selection: Selection
 
-    def train(self, block: Block) -> dict[str, Any]:
-        """Return the fitted classifier, its calibration and every candidate's validation scores."""
-        options = candidates(block)
-        classifier: Any = self._build(block | options[0])
-        if len(options) == 1 and self._validates_itself(classifier, block):
-            table = [self._score(options[0], self._fit_and_validate(classifier))]
-            best = table[0]
-        else:
-            table = parallel_map(
-                lambda option: self._score(option, self._validate(block | option)),
-                options,
-                "candidates",
-                portable=True,
-                threaded=False,
+    def train(self) -> Trained:
+        options = self.experiment.candidates()
+        classifier: Any = self._build(options[0])
+        held_out = self._fit_and_validate(classifier) if len(options) == 1 else None
+        if held_out is None:
+            tried = parallel_map(
+                self._validate, options, "candidates", portable=True, threaded=False
             )
-            best = max(table, key=lambda row: merit(row["scores"], self.selection.metric))
-            classifier = self.fit_final(block | best["settings"])
-        return {"classifier": classifier, "candidates": table, **best}
-
-    def fit_final(self, block: Block) -> Classifier:
-        rows = self.split.development if self.selection.refit else self.split.training()
-        return self._fit(block, rows)
-
-    def _build(self, block: Block) -> Classifier:
-        settings = {key: value for key, value in block.items() if key != "per_class"}
-        if any(settings.get(key) for key in PER_BLOCK_SETTINGS):
-            settings["blocks"] = self.features.blocks
-        return build("models", settings)
-
-    def _fit(self, block: Block, rows: slice | Array, fold: int | None = None) -> Classifier:
-        rows = self.split.capped(rows, block.get("per_class"))
-        return self._build(block).fit(self.features.matrix(fold)[rows], self._names(rows))
-
-    def _names(self, rows: slice | Array) -> Array:
-        return self.split.classes[self.split.labels[rows]]
-
-    def _validate(self, block: Block) -> Array:
-        scores = []
-        for fold in self.split.fold_numbers:
-            classifier = self._fit(block, self.split.training(fold), fold)
-            held_out = self.features.matrix(fold)[self.split.validation(fold)]
-            scores.append(classifier.class_scores(held_out))
-        return np.vstack(scores)
-
-    def _validates_itself(self, classifier: Classifier, block: Block) -> bool:
-        plain = self.selection.refit and not self.split.cross_validated and "per_class" not in block
-        return plain and hasattr(classifier, "fit_and_validate")
-
-    def _fit_and_validate(self, classifier: Any) -> Array:
-        rows, training = self.split.development, len(self.split.labels[self.split.training()])
-        scores = classifier.fit_and_validate(
-            self.features.matrix()[rows], self._names(rows), training
+        else:
+            tried = [held_out]
+        scores = [self._score(one) for one in tried]
+        best = max(range(len(options)), key=lambda i: ranking_key(scores[i], self.selection.metric))
+        if held_out is None:
+            classifier = self.fit_final(options[best])
+        prunes = hasattr(classifier, "pruned")
+        return Trained(
+            classifier=classifier.pruned() if prunes else classifier,
+            inverse_temperature=fit_inverse_temperature(tried[best], self._validation_labels()),
+            settings=options[best],
+            scores=scores[best],
+            candidates=[{"settings": o, "scores": s} for o, s in zip(options, scores, strict=True)],
+            held_out=tried[best].astype(np.float32),
+            kept_blocks=[int(block) for block in classifier.kept_blocks_] if prunes else None,
         )
-        return scores[self.split.validation(0) - training]
 
-    def _score(self, settings: Block, scores: Array) -> dict[str, Any]:
-        rows = np.concatenate([self.split.validation(fold) for fold in self.split.fold_numbers])
-        labels = self.split.labels[rows]
-        sharpness = fit_sharpness(scores, labels)
-        found = accuracies(confusion_matrix(labels, scores.argmax(axis=1), len(self.split.classes)))
-        found["log_loss"] = round(log_loss(scores, labels, sharpness), 3)
-        named = {f"validation_{name}": value for name, value in found.items()}
-        return {"settings": settings, "scores": named, "sharpness": sharpness}
+    def fit_final(self, option: Settings) -> Classifier:
+        rows = self.split.development if self.selection.refit else self.split.training()
+        return self._fit(option, rows)
+
+    def _build(self, option: Settings, fold: int | None = None) -> Classifier:
+        settings = self.experiment.settings | option
+        settings.pop("per_class", None)
+        cls = method_class("models", self.experiment.method)
+        if any(settings.get(key) for key in PER_BLOCK_SETTINGS):
+            # A kernel for each block rescales it, which would undo the combination's weights.
+            weights = np.multiply(settings.get("weights") or 1, self.features.weights)
+            settings |= {"blocks": self.features.blocks(fold), "weights": weights.tolist()}
+        elif hasattr(cls, "pruned"):
+            settings["blocks"] = self.features.blocks(fold)
+        return cls(**settings)
+
+    def _fit(self, option: Settings, rows: Rows, fold: int | None = None) -> Classifier:
+        rows = self.split.capped(rows, (self.experiment.settings | option).get("per_class"))
+        return self._call(self._build(option, fold).fit, rows, fold)
+
+    def _call(self, fit: Callable[..., Any], rows: Rows, fold: int | None, **extra: Any) -> Any:
+        if "groups" in signature(fit).parameters:
+            extra["groups"] = self.split.groups[rows]
+        return fit(self.features.read(rows, fold), self.split.names(rows), **extra)
+
+    def _validate(self, option: Settings) -> Array:
+        scores = np.empty((len(self.split.folds), len(self.split.classes)), np.float32)
+        for fold in self.split.fold_numbers:
+            classifier, rows = (
+                self._fit(option, self.split.training(fold), fold),
+                self.split.validation(fold),
+            )
+            scores[rows] = classifier.class_scores(self.features.read(rows, fold))
+        return scores[self.split.validation()]
+
+    def _fit_and_validate(self, classifier: Any) -> Array | None:
+        """Fit and validate in one go, if the classifier can share work between the two."""
+        split, rows = self.split, self.split.development
+        capped = "per_class" in self.experiment.settings
+        if capped or self.features.per_fold or not self.selection.refit:
+            return None
+        if hasattr(classifier, "fit_and_cross_validate"):
+            scores = self._call(classifier.fit_and_cross_validate, rows, None, folds=split.folds)
+        elif hasattr(classifier, "fit_and_validate") and not split.cross_validated:
+            training = int(np.sum(split.folds == ALWAYS_TRAINING))
+            scores = self._call(classifier.fit_and_validate, rows, None, training=training)
+        else:
+            return None
+        return scores[split.copies[split.folds != ALWAYS_TRAINING] == 0]
+
+    def _validation_labels(self) -> Array:
+        return self.split.labels[self.split.validation()]
+
+    def _score(self, held_out: Array) -> dict[str, float]:
+        labels = self._validation_labels()
+        found = accuracies(
+            confusion_matrix(labels, held_out.argmax(axis=1), len(self.split.classes))
+        )
+        loss = log_loss(held_out, labels, fit_inverse_temperature(held_out, labels))
+        found["log_loss"] = round(loss, 3)
+        return {f"validation_{name}": value for name, value in found.items()}

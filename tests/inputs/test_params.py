@@ -3,8 +3,8 @@ from helpers import ROOT, small_params
 
 from classicvision.core.errors import InputError
 from classicvision.study.checking import check_params
-from classicvision.study.params import parse_params, read_params
-from classicvision.training.candidates import candidates
+from classicvision.study.params import parse_yaml
+from classicvision.training.experiment import Experiment
 
 
 def experiment(**block):
@@ -15,9 +15,7 @@ def experiment(**block):
 def test_shipped_studies_are_valid(path):
     if "cnn" in path.name:
         pytest.importorskip("torch")
-    params = read_params(path)
-    check_params(params)
-    assert params["experiments"]
+    assert check_params(parse_yaml(path.read_bytes())).experiments
 
 
 @pytest.mark.parametrize(
@@ -53,10 +51,34 @@ def test_a_mistake_gets_its_path_and_the_choices(sections, message):
 
 
 def test_yaml_means_what_it_means_to_dvc():
-    assert parse_params(b"\xef\xbb\xbfa: 1e-4\r\nb: no") == {"a": 0.0001, "b": "no"}
+    assert parse_yaml(b"\xef\xbb\xbfa: 1e-4\r\nb: no") == {"a": 0.0001, "b": "no"}
 
 
 def test_a_list_is_one_value_where_the_setting_takes_a_list():
-    block = {"method": "kernel_ridge", "alpha": [1, 2], "weights": [1, 3]}
-    assert candidates(block) == [{"alpha": 1}, {"alpha": 2}]
-    assert len(candidates(block | {"weights": [[1, 3], [1, 1]]})) == 4
+    def candidates(weights):
+        return Experiment("hog", "kernel_ridge", {"alpha": [1, 2], "weights": weights}).candidates()
+
+    assert candidates([1, 3]) == [{"alpha": 1}, {"alpha": 2}]
+    assert len(candidates([[1, 3], [1, 1]])) == 4
+
+
+def test_absent_sections_are_empty():
+    kept = {key: small_params()[key] for key in ("dataset", "features", "experiments")}
+    params = check_params(kept)
+    assert (list(params.feature_sets), params.curves, params.vocabulary.sizes) == (["hog"], {}, [])
+
+
+def test_a_reduction_in_the_middle_of_a_long_combination_is_refused():
+    sections = {
+        "features": {name: {"method": "hog"} for name in ("hog", "b", "c", "d")},
+        "reductions": {"pca": {"features": "hog", "method": "pca"}},
+    }
+    check_params(
+        small_params(**sections, combinations={"x": {"features": ["hog", "b", "c", "d", "pca"]}})
+    )
+    with pytest.raises(InputError, match="move 'pca' to the first two or the last two"):
+        check_params(
+            small_params(
+                **sections, combinations={"x": {"features": ["hog", "b", "pca", "c", "d"]}}
+            )
+        )

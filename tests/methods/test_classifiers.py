@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from classicvision.models import LinearSVM, MajorityClassifier, NearestNeighbours, SVMForest
 from classicvision.models.forest.splits import fit_split
 from classicvision.numerics.linalg import softmax
-from classicvision.training.calibration import fit_sharpness
+from classicvision.training.calibration import fit_inverse_temperature
 from classicvision.training.metrics import accuracies, confusion_matrix, per_class_scores
 
 
@@ -131,17 +131,17 @@ def test_a_node_that_cannot_be_split_is_a_leaf():
     assert forest.predict(np.ones((1, 3))) == 1
 
 
-@pytest.mark.parametrize("sharpness", [0.05, 1, 40])
-def test_calibration_recovers_the_true_sharpness(sharpness):
+@pytest.mark.parametrize("inverse_temperature", [0.05, 1, 40])
+def test_calibration_recovers_the_true_inverse_temperature(inverse_temperature):
     rng = np.random.default_rng(0)
-    scores = 2 * rng.normal(size=(5000, 4)) / sharpness
-    labels = rng.multinomial(1, softmax(scores * sharpness)).argmax(axis=1)
-    assert fit_sharpness(scores, labels) == pytest.approx(sharpness, rel=0.06)
+    scores = 2 * rng.normal(size=(5000, 4)) / inverse_temperature
+    labels = rng.multinomial(1, softmax(scores * inverse_temperature)).argmax(axis=1)
+    assert fit_inverse_temperature(scores, labels) == pytest.approx(inverse_temperature, rel=0.06)
 
 
 def test_a_few_right_answers_do_not_make_certainty():
     scores = np.eye(2)[[0, 1] * 4]
-    assert softmax(scores * fit_sharpness(scores, scores.argmax(axis=1))).max() < 0.96
+    assert softmax(scores * fit_inverse_temperature(scores, scores.argmax(axis=1))).max() < 0.96
 
 
 def test_a_class_with_no_test_image_distorts_nothing():

@@ -74,7 +74,11 @@ def test_every_method_is_listed_here():
     listed = {name(estimator) for estimator in EXTRACTORS + REDUCERS + CLASSIFIERS}
     families = ("features", "encoders", "reduction", "models")
     registered = {row.partition(":")[2] for family in families for row in METHODS[family].values()}
-    assert registered - listed == {"VGG16Features", "NetworkClassifier"}  # in test_networks
+    assert registered - listed == {
+        "VGG16Features",
+        "Embedding",
+        "NetworkClassifier",
+    }  # in test_networks
 
 
 @pytest.mark.parametrize("estimator", REDUCERS + CLASSIFIERS, ids=name)

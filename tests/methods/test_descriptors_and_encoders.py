@@ -130,7 +130,7 @@ def test_a_sweep_equals_its_encoders_one_by_one(mirror):
     # In float32, BLAS rounds a small product otherwise than a large one, which decides near ties.
     for encoder in (*alone, *sweep.encoders):
         encoder.centres_ = encoder.centres_.astype(float)
-    sweep.quantiser_ = Quantiser([encoder.centres_ for encoder in sweep.encoders])
+    sweep._quantiser = Quantiser([encoder.centres_ for encoder in sweep.encoders])
     expected = [np.hstack([encoder.transform([image]) for encoder in alone]) for image in images]
     np.testing.assert_allclose(sweep.transform(images), np.vstack(expected))
 

@@ -1,0 +1,10 @@
+from . import descriptors as descriptors
+from . import encoders as encoders
+from . import features as features
+from . import models as models
+from . import reduction as reduction
+from .export.model import Model as Model
+from .export.model import load as load
+from .fitting import fit as fit
+
+__version__: str

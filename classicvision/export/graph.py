@@ -1,0 +1,57 @@
+"""A feature set's fitted steps, from pixels to its columns, and the one walk over them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypedDict
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.images.arrays import Images
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+# The name of the step that loads and resizes images, which is the input to every extractor.
+IMAGE_STEP = "images"
+
+
+class Step(TypedDict):
+    """A fitted transformer, and the names and digests of the steps that it reads, side by side."""
+
+    inputs: dict[str, str]
+    transformer: Any
+
+
+# Every step comes after its inputs, and the last one gives the features.
+Steps = dict[str, Step]
+
+
+def run_steps(steps: Steps, images: Images) -> Array:
+    """The features of images that the first step has already loaded."""
+
+    def transform(transformer: Any, inputs: dict[str, Any]) -> Any:
+        if not inputs:
+            return images
+        first, *others = inputs.values()
+        return transformer.transform(np.hstack([first, *others]) if others else first)
+
+    return _walk(steps, transform)
+
+
+def as_pipeline(steps: Steps) -> "Pipeline":
+    from sklearn.pipeline import FeatureUnion, make_pipeline
+
+    def append(transformer: Any, inputs: dict[str, "Pipeline"]) -> "Pipeline":
+        if len(inputs) > 1:
+            return make_pipeline(FeatureUnion(list(inputs.items())), transformer)
+        return make_pipeline(*(step for before in inputs.values() for step in before), transformer)
+
+    return _walk(steps, append)
+
+
+def _walk(steps: Steps, visit: Callable[[Any, dict[str, Any]], Any]) -> Any:
+    results: dict[str, Any] = {}
+    for name, step in steps.items():
+        inputs = {source: results[source] for source in step["inputs"]}
+        results[name] = visit(step["transformer"], inputs)
+    return results[next(reversed(steps))]

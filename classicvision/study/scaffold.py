@@ -1,0 +1,51 @@
+"""The files that every study has, apart from `params.yaml`."""
+
+import re
+import subprocess
+from collections.abc import Sequence
+from json import dumps
+from pathlib import Path
+
+from classicvision import __version__
+from classicvision.study.layout import BUNDLE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
+
+PLOTS = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")
+CLUTTER = (".*.partial", "__pycache__", ".DS_Store", "._*", "Thumbs.db", "desktop.ini")
+# Files to which users add lines of their own.
+LISTS = {
+    ".gitignore": ("/dvc_plots/", *CLUTTER),
+    ".dvcignore": CLUTTER,
+    ".gitattributes": ("* text=auto eol=lf",),
+    "data/.gitignore": ("*", "!.gitignore"),
+}
+# DVC moves an output into its cache only if hard links come first; otherwise it copies.
+CACHE_TYPE = "hardlink,copy"
+CODE_DEPENDENCY = re.compile(r"^( +- )((?:classicvision|stages)/.*\n)", re.MULTILINE)
+DATASET_DEPENDENCY = "      - ${dataset.path}\n"
+
+
+def generated_files(directory: Path, watched: Sequence[str]) -> dict[str, str]:
+    """The text of each file that a release replaces. `prepare` also depends on `watched`.
+
+    Stages depend on the code if it is in their repository, and on its release otherwise.
+    """
+    files = {name: (BUNDLE / name).read_text(encoding="utf-8") for name in PLOTS}
+    pipeline, checkout = (BUNDLE / PIPELINE).read_text(encoding="utf-8"), PACKAGE.parent.resolve()
+    if enclosing_repository(directory) == checkout:
+        up = "../" * len(directory.relative_to(checkout).parts)
+        pipeline = CODE_DEPENDENCY.sub(rf"\1{up}\2", pipeline)
+    else:
+        pipeline = pipeline.replace(f"classicvision/{RESULTS_VERSION.name}", str(VERSION))
+        pipeline = CODE_DEPENDENCY.sub("", pipeline)
+        files[str(VERSION)] = f"{__version__}\n"
+    more = "".join(f"      - {dumps(path, ensure_ascii=False)}\n" for path in watched)
+    return files | {str(PIPELINE): pipeline.replace(DATASET_DEPENDENCY, DATASET_DEPENDENCY + more)}
+
+
+def enclosing_repository(directory: Path) -> Path | None:
+    """The DVC repository that would track a study here."""
+    root = next((p for p in (directory, *directory.parents) if (p / ".dvc").is_dir()), None)
+    if root is None:
+        return None
+    question = ["git", "check-ignore", "--quiet", str(directory / "dvc.lock")]
+    return root if subprocess.run(question, cwd=root, capture_output=True).returncode else None

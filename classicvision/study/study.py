@@ -1,0 +1,87 @@
+"""A study's folder, as stages and commands read it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from classicvision.core.errors import InputError
+from classicvision.core.files import read_json
+from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.packed_images import PackedImages
+from classicvision.datasets.split import Rows, Split
+from classicvision.export import storage
+from classicvision.export.model import Model
+from classicvision.study.feature_sets import FeatureSet
+from classicvision.study.layout import IMAGES, METRICS, MODELS, PARAMS, SPLIT
+from classicvision.study.params import Params, parse_yaml
+from classicvision.study.steps import load_steps
+from classicvision.training.experiment import Experiment
+from classicvision.training.metrics import ranking_key
+from classicvision.training.selection import Trainer
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path = Path()
+
+    @classmethod
+    def around(cls, folder: Path) -> "Study | None":
+        """The study that `folder` is in, if any."""
+        roots = (root for root in (folder, *folder.parents) if (root / PARAMS).exists())
+        return next(map(cls, roots), None)
+
+    @cached_property
+    def params(self) -> Params:
+        return read_params((self.root / PARAMS).read_bytes())
+
+    @property
+    def dataset(self) -> DatasetSettings:
+        """The data set's settings, with a path that holds from any working directory."""
+        return replace(self.params.dataset, path=str(self.root / self.params.dataset.path))
+
+    @cached_property
+    def split(self) -> Split:
+        return Split.load(self.root / SPLIT)
+
+    def images(self, rows: Rows) -> PackedImages:
+        """The images in those rows of the split."""
+        return PackedImages(self.root / IMAGES)[self.split.image_rows[rows]]
+
+    def features(self, name: str, kept: list[int] | None = None) -> FeatureSet:
+        return FeatureSet(self.root, name, self.split.image_rows, kept)
+
+    def trainer(self, experiment: Experiment) -> Trainer:
+        features = self.features(experiment.features)
+        return Trainer(experiment, features, self.split, self.params.selection)
+
+    def trained(self, experiment: str) -> dict[str, Any]:
+        """What `train` stored: the fields of `Trained`, and the features' step as `inputs`."""
+        path = self.root / MODELS / f"{experiment}.npz"
+        if not path.exists():
+            raise InputError(f"{path} is missing. Run `dvc pull` or `dvc repro`.")
+        return storage.load(path, "classifier")
+
+    def model(self, experiment: str) -> Model:
+        trained = self.trained(experiment)
+        steps = load_steps(self.root, trained["inputs"], trained["kept_blocks"])
+        return Model(steps, trained["classifier"], trained["inverse_temperature"])
+
+    def ranked_metrics(self) -> dict[str, dict[str, Any]]:
+        """The metrics of every experiment that has run, best on validation first."""
+        paths = {name: self.root / METRICS / f"{name}.json" for name in self.params.experiments}
+        metrics = {name: read_json(path) for name, path in paths.items() if path.exists()}
+        metric = self.params.selection.metric
+        ranked = sorted(metrics, key=lambda name: ranking_key(metrics[name], metric), reverse=True)
+        return {name: metrics[name] for name in ranked}
+
+
+def read_params(content: bytes | str) -> Params:
+    source = parse_yaml(content)
+    try:
+        return Params.from_source(source)
+    except (TypeError, LookupError, AttributeError):
+        # The full check imports every method that the file names, so it runs only to word an error.
+        from classicvision.study.checking import check_params
+
+        return check_params(source)

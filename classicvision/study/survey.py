@@ -1,0 +1,82 @@
+"""Looks at a user's images, and decides the `dataset` block that suits them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array
+from classicvision.core.parallel import parallel_map
+from classicvision.datasets.base import DatasetSettings, Sample
+from classicvision.datasets.reading import read_pictures
+from classicvision.datasets.splitting import dictionary_pictures, pins, split_pictures
+from classicvision.datasets.summary import describe
+from classicvision.images.ranges import survey_pixels
+from classicvision.study.params import Block
+
+INSPECTED_IMAGES = 200
+SMALLEST_SIDE, LARGEST_SIDE = 32, 256
+# With fewer training images than this, one validation split would choose by luck.
+STEADY_VALIDATION = 1000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`images` is a sample of the training images, at the size at which the study sees them."""
+
+    dataset: Block
+    summary: str
+    images: list[Array]
+    classes: int
+    total: int
+    development: int
+    dictionary: int
+
+
+def survey(samples: list[Sample], given: Block) -> Survey:
+    """Read every image. `given` holds the keys of `dataset` that are already decided."""
+    block = given | survey_pixels([sample.read() for sample in samples], given)
+    settings = DatasetSettings(**block)
+    untested = [sample for sample in samples if sample.part != "test"]
+    count = len(untested) if samples[0].part else round(len(samples) * (1 - settings.test))
+    block |= _size(_decoded(untested, settings), count)
+    has_validation = any(sample.part == "validation" for sample in samples)
+    block["folds"] = 1 if has_validation or count >= STEADY_VALIDATION else 5
+
+    settings = DatasetSettings(**block)
+    pictures, skipped = read_pictures(samples, settings, lambda image: None)
+    groups = split_pictures(pictures, settings)
+    development = [
+        pictures[i].sample for group in groups if group.part != "test" for i in group.members
+    ]
+    return Survey(
+        dataset=block | pins(pictures, groups, settings),
+        summary=describe(pictures, groups, skipped),
+        images=list(map(settings.resize().apply, _decoded(development, settings))),
+        classes=len({sample.label for sample in development}),
+        total=len(pictures),
+        development=len(development),
+        dictionary=len(dictionary_pictures(pictures, groups, settings)),
+    )
+
+
+def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
+    """Some of the images, no larger than any study sees them."""
+    resize = settings.resize().set_params(size=None, max_side=LARGEST_SIDE)
+
+    def load(index: int) -> Array | None:
+        try:
+            return resize.load(samples[index].read())
+        except (InputError, OSError):  # `read_pictures` lists them all
+            return None
+
+    chosen = np.random.default_rng(0).permutation(len(samples))[:INSPECTED_IMAGES]
+    return [image for image in parallel_map(load, chosen.tolist()) if image is not None]
+
+
+def _size(images: list[Array], count: int) -> Block:
+    sides = [max(image.shape[:2]) for image in images] or [SMALLEST_SIDE]
+    affordable = LARGEST_SIDE if count <= 10_000 else 128 if count <= 50_000 else 64
+    side = int(np.clip(np.percentile(sides, 75), SMALLEST_SIDE, affordable))
+    # Small images are all brought to one size, so that the descriptors' windows fit in each.
+    return {"size": side} if side <= 64 else {"max_side": side}
