@@ -19,11 +19,10 @@ from classicvision.core.jit import vectorised
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images, sample_images
+from classicvision.numerics.kmeans import spherical_kmeans
 from classicvision.numerics.linalg import (
     interleave,
     principal_axes,
-    sum_by_group,
-    unit_rows,
     whitening_scales,
 )
 
@@ -32,7 +31,6 @@ PerLayer = Annotated[Sequence[Count], MinLen(1)]
 SAMPLE_PIXELS = 2**21
 SAMPLE_CELLS = 30_000
 PATCHES_PER_ATOM = 100
-KMEANS_ROUNDS = 8
 ROWS_PER_PRODUCT = 1024
 # In units of the responses' standard deviation.
 THRESHOLD = np.float32(0.5)
@@ -98,7 +96,7 @@ class PatchFeatures(FixedSizeExtractor):
         _normalised_patches(chosen, size, layer == 0, CONTRAST_FLOOR[layer > 0], patches)
         variances, axes = principal_axes(patches, np.zeros_like(patches[0]))
         whitening = (axes.T / np.sqrt(variances + WHITENING_FLOOR[layer > 0])).astype(np.float32)
-        filters = _spherical_kmeans(patches @ whitening, atoms // 2, rng) @ whitening.T
+        filters = spherical_kmeans(patches @ whitening, atoms // 2, rng) @ whitening.T
         twins = filters.reshape(len(filters), size, size, -1)[:, :, ::-1]
         twins = twins * self._signs(layer - 1) if layer else twins
         filters = np.concatenate([filters, twins.reshape(filters.shape)]).T
@@ -161,21 +159,6 @@ class PatchFeatures(FixedSizeExtractor):
 
 def _in_parallel(function: Callable[[Array], Array], maps: Array) -> Array:
     return np.concatenate(parallel_map(lambda rows: function(maps[rows]), chunks(len(maps), 32)))
-
-
-def _spherical_kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
-    """Cluster directions; a point and its negative are one, as both signs are rectified."""
-    centres = unit_rows(points[rng.choice(len(points), count, replace=False)])
-
-    def weighted_sums(rows: slice) -> Array:
-        similarity = points[rows] @ centres.T
-        nearest = np.abs(similarity).argmax(axis=1)
-        weights = similarity[np.arange(len(nearest)), nearest]
-        return sum_by_group(points[rows], nearest, count, weights)
-
-    for _ in range(KMEANS_ROUNDS):
-        centres = unit_rows(centres + sum(parallel_map(weighted_sums, chunks(len(points), 4096))))
-    return centres
 
 
 def _learn_projection(pooled: Array, channels: int) -> tuple[Array, Array]:
