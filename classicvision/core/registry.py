@@ -37,6 +37,7 @@ METHODS = {
         "linear_svm": "classicvision.models.linear_svm:LinearSVM",
         "svm": "classicvision.models.svm:KernelSVC",
         "kernel_ridge": "classicvision.models.kernel_ridge:KernelRidgeClassifier",
+        "kernel_sum": "classicvision.models.kernel_sum:KernelSumClassifier",
         "forest": "classicvision.models.forest:SVMForest",
         "network": "classicvision.models.network:NetworkClassifier",
     },

@@ -41,6 +41,7 @@ CLASSIFIERS = [
     models.LinearSVM(),
     models.KernelSVC(),
     models.KernelRidgeClassifier(),
+    models.KernelSumClassifier(),
     models.SVMForest(),
 ]
 EXPECTED_FAILURES = {

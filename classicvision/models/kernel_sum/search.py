@@ -1,0 +1,140 @@
+"""Finds the kernels' weights and widths, and the ridge, by descending a leave-out loss."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.models.kernel_sum.leave_out import LeaveGroupsOut, members_by_size
+from classicvision.numerics.lbfgs import minimise
+from classicvision.numerics.linalg import softmax
+
+# The search is over logarithms. Each has a normal prior, which matters less as rows are added.
+USUAL_GAMMA, USUAL_ALPHA, USUAL_SHARPNESS = 0.25, 0.05, 2.0
+WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION = 1.5, 0.7, 1.5, 0.5
+# Keeps the system positive definite in spite of rounding.
+LEAST_ALPHA = 1e-3
+# A kernel that adds less than this share of what the average one adds is left out.
+LEAST_VARIATION = 0.3
+STEPS = 12
+TOLERANCE = 1e-3
+
+
+class Choice(NamedTuple):
+    """The kernel is the sum of `weights` × exp(−`gammas` × distances), and `alpha` the ridge."""
+
+    weights: Array
+    gammas: Array
+    alpha: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """The rows on which a choice is made.
+
+    Parameters
+    ----------
+    distances : ndarray of shape (blocks, rows, rows)
+        Squared distances, in units of each block's total variance.
+    labels, groups : ndarray of shape (rows,)
+    class_weights : ndarray of shape (classes,)
+    """
+
+    distances: Array
+    labels: Array
+    groups: Array
+    class_weights: Array
+
+    def subset(self, rows: Array) -> Self:
+        distances = self.distances.take(rows, axis=1).take(rows, axis=2)
+        return type(self)(distances, self.labels[rows], self.groups[rows], self.class_weights)
+
+    def best(self) -> Choice:
+        """The most probable choice, with a weight of zero for each kernel that earns too little."""
+        start = np.zeros(2 * len(self.distances) + 2)
+        point, _ = minimise(self.loss, start, TOLERANCE, STEPS)
+        choice, _ = self._decode(point)
+        # The part of a kernel that is the same for all pairs of rows tells none of them apart.
+        variations = choice.weights * (1 - self._kernels(choice).mean(axis=(1, 2)))
+        weights = np.where(variations < LEAST_VARIATION * variations.mean(), 0, choice.weights)
+        return choice._replace(weights=weights / weights.sum())
+
+    def predictions(self, choice: Choice) -> Array:
+        """Each row's class scores from a fit without its group."""
+        return self._leave_out(choice, self._kernels(choice)).predictions
+
+    def loss(self, point: Array) -> tuple[float, Array]:
+        """The mean cross-entropy plus the prior's penalty, and the gradient of their sum."""
+        choice, sharpness = self._decode(point)
+        kernels = self._kernels(choice)
+        fit = self._leave_out(choice, kernels)
+        entropy, by_predictions, by_sharpness = self._cross_entropy(fit.predictions, sharpness)
+
+        by_system = fit.system_gradient(by_predictions)
+        by_weights, by_gammas = np.empty((2, len(kernels)))
+        for block, kernel in enumerate(kernels):
+            kernel *= by_system
+            by_weights[block] = choice.weights[block] * kernel.sum()
+            slope = np.vdot(kernel, self.distances[block])
+            by_gammas[block] = -choice.weights[block] * choice.gammas[block] * slope
+        by_weights -= choice.weights * by_weights.sum()
+        by_alpha = (choice.alpha - LEAST_ALPHA) * (by_system.diagonal() @ self._ridges)
+        gradient = np.hstack([by_weights, by_gammas, by_alpha, by_sharpness]) * self._deviations
+
+        evidence = sum(map(len, self._members))
+        return entropy + point @ point / (2 * evidence), gradient + point / evidence
+
+    def _decode(self, point: Array) -> tuple[Choice, float]:
+        """A point counts standard deviations from the prior's centre."""
+        factors = np.exp(np.clip(point * self._deviations, -10, 10))
+        weights, gammas = np.split(factors[:-2], 2)
+        alpha = LEAST_ALPHA + USUAL_ALPHA * float(factors[-2])
+        choice = Choice(weights / weights.sum(), USUAL_GAMMA * gammas, alpha)
+        return choice, USUAL_SHARPNESS * float(factors[-1])
+
+    def _kernels(self, choice: Choice) -> Array:
+        exponents = self.distances * -choice.gammas.astype(self.distances.dtype)[:, None, None]
+        # Subnormal numbers would stall the products.
+        return np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
+
+    def _leave_out(self, choice: Choice, kernels: Array) -> LeaveGroupsOut:
+        system = np.tensordot(choice.weights.astype(kernels.dtype), kernels, axes=1)
+        system[np.diag_indices_from(system)] += choice.alpha * self._ridges
+        classes = len(self.class_weights)
+        targets = (np.eye(classes)[self.labels] - 1 / classes) / self._ridges[:, None]
+        return LeaveGroupsOut(system, targets.astype(system.dtype), self._members)
+
+    def _cross_entropy(self, scores: Array, sharpness: float) -> tuple[float, Array, float]:
+        """The loss, and its gradients by the scores and by the logarithm of `sharpness`.
+
+        Scores are brought to unit variance, or every change of the ridge would upset their scale.
+        """
+        truth = np.arange(len(scores)), self.labels
+        shares = self.class_weights[self.labels] / self.class_weights[self.labels].sum()
+        variance = np.mean(scores**2, dtype=np.float64) + 1e-12
+        logits = scores * (sharpness / np.sqrt(variance))
+        errors = softmax(logits)
+        entropy = -shares @ np.log(errors[truth])
+        errors[truth] -= 1
+        errors *= shares[:, None]
+        by_sharpness = float(np.vdot(errors, logits))
+        by_scores = errors * sharpness / np.sqrt(variance)
+        by_scores -= scores * (by_sharpness / (variance * scores.size))
+        return float(entropy), by_scores, by_sharpness
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        return members_by_size(self.groups)
+
+    @cached_property
+    def _ridges(self) -> Array:
+        """As in `KernelRidgeClassifier`, the ridge and the target share a class's weight."""
+        return self.class_weights[self.labels] ** -0.5
+
+    @cached_property
+    def _deviations(self) -> Array:
+        blocks = len(self.distances)
+        deviations = [WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION]
+        return np.repeat(deviations, [blocks, blocks, 1, 1])
