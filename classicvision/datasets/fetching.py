@@ -48,10 +48,9 @@ def _try_mirror(archive: Archive, url: str, target: Path) -> str | None:
             failure = "wrong checksum"
         except requests.ConnectTimeout:
             return f"no connection in {TIMEOUT_SECONDS} seconds"
-        except requests.HTTPError as error:
-            failure = f"HTTP status {error.response.status_code}"
         except requests.RequestException as error:
-            failure = type(error).__name__
+            reply = error.response
+            failure = type(error).__name__ if reply is None else f"HTTP status {reply.status_code}"
         except FileNotFoundError:  # Another study has finished the same download.
             if archive.matches(target):
                 return None

@@ -1,6 +1,5 @@
 """Reads an image's values from any source, in any format that we know."""
 
-from pathlib import Path
 from typing import IO, Any
 
 import cv2
@@ -55,26 +54,9 @@ def decode(source: ImageSource, at_least: int | None = None) -> Array:
     return to_pixels(raster, (0, raster.white), channels, "white")
 
 
-def stored_shape(path: Path) -> tuple[int, int]:
-    """Width and height, from the header of a file that `read_raster` can read."""
-    with opened(path) as file:
-        signature = _signature(file)
-        if signature.startswith(TIFF_SIGNATURES):
-            from classicvision.images.tiff import tiff_shape
-
-            return tiff_shape(file)
-        return Image.open(file, formats=_formats(signature)).size
-
-
 def _is_unread(image: Image.Image) -> bool:
     """Whether this is a file that was only opened, and so can be read as that file."""
     return bool(getattr(image, "tile", None) and getattr(image, "fp", None)) and image.tell() == 0
-
-
-def _signature(file: IO[bytes]) -> bytes:
-    start = file.read(8)
-    file.seek(0)
-    return start
 
 
 def _formats(signature: bytes) -> tuple[str, ...]:
@@ -88,7 +70,8 @@ def _formats(signature: bytes) -> tuple[str, ...]:
 
 
 def _from_file(file: IO[bytes], at_least: int | None, full_depth: bool) -> Raster:
-    signature = _signature(file)
+    signature = file.read(8)
+    file.seek(0)
     is_tiff = signature.startswith(TIFF_SIGNATURES)
     if is_tiff and full_depth:
         from classicvision.images.tiff import read_tiff

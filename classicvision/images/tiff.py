@@ -10,7 +10,6 @@ from classicvision.core.estimator import Array
 from classicvision.images.raster import MAX_PIXELS, TOO_LARGE, Raster, upright, white_of
 
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
-ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
 def read_tiff(file: IO[bytes]) -> Raster | None:
@@ -31,23 +30,15 @@ def read_tiff(file: IO[bytes]) -> Raster | None:
         values = upright(values, first.tags.valueof("Orientation"))
 
     white = 2**first.bitspersample - 1 if values.dtype.kind == "u" else white_of(values.dtype)
-    has_alpha = bool(first.extrasamples) and first.extrasamples[-1] in ALPHAS
+    extra = first.extrasamples[-1] if first.extrasamples and first.samplesperpixel > 1 else None
+    has_alpha = extra in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
     colours = values[..., :-1] if has_alpha else values
-    if has_alpha and first.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:
+    if extra == EXTRASAMPLE.ASSOCALPHA:
         opacity = np.maximum(values[..., -1:] / white, 1e-9)
         colours[:] = np.minimum(colours / opacity, white)
     if first.photometric == PHOTOMETRIC.MINISWHITE:
         colours[:] = white - colours
     return Raster(values, white, has_alpha)
-
-
-def tiff_shape(file: IO[bytes]) -> tuple[int, int]:
-    """Width and height, from the header."""
-    with TiffFile(file, name="image") as tiff:
-        first, pages = tiff.pages.first, len(_channel_pages(tiff))
-        if _has_a_page_per_row(tiff, pages):
-            return first.imagelength, pages
-        return first.imagewidth, first.imagelength
 
 
 def _channel_pages(tiff: TiffFile) -> list[Any]:

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from classicvision.core.errors import InputError
 from classicvision.features import HOG
-from classicvision.images.decoding import decode, stored_shape
+from classicvision.images.decoding import decode
 from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
 from classicvision.images.sources import as_sources
@@ -20,6 +20,7 @@ from classicvision.images.sources import as_sources
 RED_OVER_BLUE = np.repeat([[(255, 0, 0)] * 16, [(0, 0, 255)] * 16], 16, axis=0).astype(np.uint8)
 COLOUR = noise(0, (20, 28, 3))
 GREY = COLOUR[..., 0].copy()
+PALETTE = noise(2, (256, 3))
 RGBA = noise(1, (20, 28, 4))
 
 
@@ -135,13 +136,11 @@ def test_a_sideways_heic_is_read_upright():
         (COLOUR.transpose(2, 0, 1), {"imagej": True, "metadata": {"axes": "CYX"}}, COLOUR),
         (COLOUR, {"photometric": "minisblack"}, COLOUR),
         (np.stack([COLOUR, 255 - COLOUR]), {"photometric": "rgb"}, COLOUR),
-        (GREY, {"colormap": deep(np.tile(np.arange(256, dtype="u1")[::-1], (3, 1)))}, 255 - GREY),
+        (GREY, {"colormap": deep(PALETTE.T)}, PALETTE[GREY]),
     ],
 )
-def test_a_tiff_is_read_as_a_viewer_shows_it(tmp_path, stored, options, shown):
-    (tmp_path / "a.tif").write_bytes(tiff(stored, **options))
-    assert (np.atleast_3d(Resize().load(tmp_path / "a.tif")) == np.atleast_3d(shown)).all()
-    assert stored_shape(tmp_path / "a.tif") == (28, 20)
+def test_a_tiff_is_read_as_a_viewer_shows_it(stored, options, shown):
+    np.testing.assert_array_equal(Resize().load(tiff(stored, **options)), shown)
 
 
 def test_premultiplied_opacity():
