@@ -221,6 +221,7 @@ stages:
         - classicvision/results-version.txt
       outs:
         - data/predictions/${key}.csv
+        - data/scores/${key}.npz
         - data/details/${key}.json
       metrics:
         - metrics/${key}.json:
@@ -274,6 +275,7 @@ stages:
       - classicvision/results-version.txt
     outs:
       - data/predictions/bow${item.size}_${item.method}.csv
+      - data/scores/bow${item.size}_${item.method}.npz
       - data/details/bow${item.size}_${item.method}.json
     metrics:
       - metrics/bow${item.size}_${item.method}.json:
@@ -305,6 +307,25 @@ stages:
         - classicvision/results-version.txt
       outs:
         - data/details/curves/${key}.json
+
+  review:
+    cmd: python -m classicvision.stages.review
+    params:
+      - selection
+    deps:
+      - metrics
+      - data/scores
+      - data/models
+      - data/split.npz
+      - data/samples.csv
+      - data/findings.json
+      - stages/review.py
+      - classicvision/models/kernel_sum
+      - classicvision/numerics
+      - classicvision/training
+      - classicvision/results-version.txt
+    outs:
+      - data/review
 
   illustrate:
     cmd: python -m classicvision.stages.illustrate

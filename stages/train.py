@@ -10,9 +10,8 @@ def main(study: Study, name: str) -> None:
     experiment = study.params.experiments[name]
     trained = study.trainer(experiment).train()
     inputs = {experiment.features: study.features(experiment.features).step_digest}
-    storage.save(
-        study.root / MODELS / f"{name}.npz", "classifier", vars(trained) | {"inputs": inputs}
-    )
+    content = vars(trained) | {"decision": vars(trained.decision), "inputs": inputs}
+    storage.save(study.root / MODELS / f"{name}.npz", "classifier", content)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from classicvision.core.errors import InputError, listing
 from classicvision.core.parallel import chunks, parallel_map, progress
 from classicvision.core.spreadsheet import write_rows
@@ -20,7 +18,7 @@ def print_predictions(model: Model, paths: list[Path], top: int, skip_unreadable
     batches = chunks(len(files), BATCH_IMAGES)
     label = None if sys.stdout.isatty() else "predicting"
     for rows, scores in zip(progress(batches, label), model.scores(files), strict=True):
-        ranks = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+        ranks = model.decision.ranking(scores)[:, :top]
         for file, ranked, chances in zip(
             files[rows], ranks, model.probabilities(scores), strict=True
         ):

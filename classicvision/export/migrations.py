@@ -29,8 +29,10 @@ def _split_examples(state: State) -> State:
     }
 
 
-def _rename_sharpness(content: State) -> State:
-    content["inverse_temperature"] = content.pop("sharpness")
+def _add_decision(content: State) -> State:
+    """Probabilities came from a temperature alone, and the highest score always won."""
+    offsets = np.zeros(len(content["classifier"].classes_), np.float32)
+    content["decision"] = {"inverse_temperature": content.pop("sharpness"), "offsets": offsets}
     return content
 
 
@@ -53,8 +55,8 @@ STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.
 CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {
-    (1, "model"): _rename_sharpness,
-    (1, "classifier"): lambda content: _rename_sharpness(content) | {"kept_blocks": None},
+    (1, "model"): _add_decision,
+    (1, "classifier"): lambda content: _add_decision(content) | {"kept_blocks": None},
 }
 
 

@@ -16,7 +16,7 @@ from classicvision.export.graph import IMAGE_STEP, Steps, as_pipeline, run_steps
 from classicvision.images.resize import Resize
 from classicvision.images.sources import ImageSource, as_sources
 from classicvision.models.base import Classifier
-from classicvision.numerics.linalg import softmax
+from classicvision.training.decision import Decision
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -30,10 +30,10 @@ class Model:
 
     steps: Steps
     classifier: Classifier
-    inverse_temperature: float
+    decision: Decision
 
     def save(self, file: str | os.PathLike[str]) -> None:
-        storage.save(Path(file), "model", vars(self))
+        storage.save(Path(file), "model", vars(self) | {"decision": vars(self.decision)})
 
     @property
     def classes(self) -> Array:
@@ -52,14 +52,14 @@ class Model:
         return make_pipeline(*as_pipeline(self.steps), self.classifier)
 
     def predict(self, images: ImageSource | Iterable[ImageSource]) -> Array:
-        return self.classes[self._all_scores(images).argmax(axis=1)]
+        return self.classes[self.decision.labels(self._all_scores(images))]
 
     def predict_proba(self, images: ImageSource | Iterable[ImageSource]) -> Array:
         """Return shape (images, classes), calibrated on the study's validation images."""
         return self.probabilities(self._all_scores(images))
 
     def probabilities(self, scores: Array) -> Array:
-        return softmax(scores * self.inverse_temperature)
+        return self.decision.probabilities(scores)
 
     def scores(self, images: Sequence[ImageSource]) -> Iterator[Array]:
         """Yield the class scores of one batch of images after another."""
@@ -83,4 +83,5 @@ class Model:
 
 def load(file: str | os.PathLike[str]) -> Model:
     """Open a file that `classicvision export` or `Model.save` wrote. It runs no code from it."""
-    return Model(**storage.load(Path(file), "model"))
+    content = storage.load(Path(file), "model")
+    return Model(**content | {"decision": Decision(**content["decision"])})

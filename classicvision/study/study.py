@@ -16,6 +16,7 @@ from classicvision.study.feature_sets import FeatureSet
 from classicvision.study.layout import IMAGES, METRICS, MODELS, PARAMS, SPLIT
 from classicvision.study.params import Params, parse_yaml
 from classicvision.study.steps import load_steps
+from classicvision.training.decision import Decision
 from classicvision.training.experiment import Experiment
 from classicvision.training.metrics import ranking_key
 from classicvision.training.selection import Trainer
@@ -60,12 +61,13 @@ class Study:
         path = self.root / MODELS / f"{experiment}.npz"
         if not path.exists():
             raise InputError(f"{path} is missing. Run `dvc pull` or `dvc repro`.")
-        return storage.load(path, "classifier")
+        trained = storage.load(path, "classifier")
+        return trained | {"decision": Decision(**trained["decision"])}
 
     def model(self, experiment: str) -> Model:
         trained = self.trained(experiment)
         steps = load_steps(self.root, trained["inputs"], trained["kept_blocks"])
-        return Model(steps, trained["classifier"], trained["inverse_temperature"])
+        return Model(steps, trained["classifier"], trained["decision"])
 
     def ranked_metrics(self) -> dict[str, dict[str, Any]]:
         """The metrics of every experiment that has run, best on validation first."""

@@ -7,7 +7,7 @@ Z = NormalDist().inv_cdf(0.975)
 Interval = tuple[float, float]
 
 
-def wilson(share: float, total: int) -> Interval:
+def wilson(share: float, total: float) -> Interval:
     centre, scale = share + Z**2 / (2 * total), 1 + Z**2 / total
     radius = Z * sqrt(share * (1 - share) / total + Z**2 / (4 * total**2))
     return max(0.0, (centre - radius) / scale), min(1.0, (centre + radius) / scale)

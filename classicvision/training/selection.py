@@ -1,20 +1,23 @@
 """Chooses among an experiment's candidates on validation, and fits the winner."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from inspect import signature
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from classicvision.core.estimator import Array
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Fraction
 from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import method_class
 from classicvision.datasets.split import ALWAYS_TRAINING, Rows, Split
 from classicvision.models.base import Classifier
-from classicvision.training.calibration import fit_inverse_temperature, log_loss
+from classicvision.training.calibration import calibrate
+from classicvision.training.decision import Decision
 from classicvision.training.experiment import Experiment, Settings
-from classicvision.training.metrics import accuracies, confusion_matrix, ranking_key
+from classicvision.training.metrics import log_loss, ranking_key, summary
 
 PER_BLOCK_SETTINGS = ("weights", "gamma_factors")
 
@@ -25,6 +28,25 @@ class Selection:
 
     metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
     refit: bool = True
+    recall: Mapping[str | int, Fraction] = field(default_factory=dict)
+
+    def recalls(self, split: Split) -> dict[int, float]:
+        """The recalls that are asked for, by class index."""
+        classes, wanted = split.classes.tolist(), {}
+        for name, recall in self.recall.items():
+            if str(name) not in classes:
+                raise InputError(
+                    f"selection.recall: there is no class {str(name)!r}. "
+                    f"Choose from: {', '.join(classes)}."
+                )
+            label = classes.index(str(name))
+            if label not in split.labels[split.validation()]:
+                raise InputError(
+                    f"selection.recall: {str(name)!r} has no validation image to set a threshold "
+                    "on. Add images of it."
+                )
+            wanted[label] = recall
+        return wanted
 
 
 class Features(Protocol):
@@ -50,7 +72,9 @@ class Trained:
     """The winning candidate, and every candidate's `settings` and validation `scores`."""
 
     classifier: Classifier
-    inverse_temperature: float
+    decision: Decision
+    # The recalls that its thresholds aim at, by class index.
+    recalls: dict[int, float]
     settings: Settings
     scores: dict[str, float]
     candidates: list[dict[str, Any]]
@@ -68,6 +92,7 @@ class Trainer:
     selection: Selection
 
     def train(self) -> Trained:
+        recalls = self.selection.recalls(self.split)
         options = self.experiment.candidates()
         classifier: Any = self._build(options[0])
         held_out = self._fit_and_validate(classifier) if len(options) == 1 else None
@@ -77,14 +102,17 @@ class Trainer:
             )
         else:
             tried = [held_out]
-        scores = [self._score(one) for one in tried]
+        decisions = [self._decide(*pair, recalls) for pair in zip(options, tried, strict=True)]
+        scores = [self._score(*pair) for pair in zip(decisions, tried, strict=True)]
         best = max(range(len(options)), key=lambda i: ranking_key(scores[i], self.selection.metric))
         if held_out is None:
             classifier = self.fit_final(options[best])
+        self._warn_of_recalls(recalls, decisions[best].labels(tried[best]))
         prunes = hasattr(classifier, "pruned")
         return Trained(
             classifier=classifier.pruned() if prunes else classifier,
-            inverse_temperature=fit_inverse_temperature(tried[best], self._validation_labels()),
+            decision=decisions[best],
+            recalls=recalls,
             settings=options[best],
             scores=scores[best],
             candidates=[{"settings": o, "scores": s} for o, s in zip(options, scores, strict=True)],
@@ -145,11 +173,29 @@ class Trainer:
     def _validation_labels(self) -> Array:
         return self.split.labels[self.split.validation()]
 
-    def _score(self, held_out: Array) -> dict[str, float]:
-        labels = self._validation_labels()
-        found = accuracies(
-            confusion_matrix(labels, held_out.argmax(axis=1), len(self.split.classes))
-        )
-        loss = log_loss(held_out, labels, fit_inverse_temperature(held_out, labels))
-        found["log_loss"] = round(loss, 3)
+    def _decide(self, option: Settings, held_out: Array, recalls: dict[int, float]) -> Decision:
+        split, labels = self.split, self._validation_labels()
+        named = (self.experiment.settings | option).get("class_weight")
+        named = named if isinstance(named, dict) else {}
+        class_weights = np.array([named.get(name, 1) for name in split.classes.tolist()])
+        counts = np.bincount(split.labels[split.development])
+        calibrated = Decision(*calibrate(held_out, labels, counts, class_weights))
+        return calibrated.with_recalls(recalls, held_out, labels)
+
+    def _score(self, decision: Decision, held_out: Array) -> dict[str, float]:
+        labels, probabilities = self._validation_labels(), decision.probabilities(held_out)
+        found = summary(labels, decision.labels(held_out), probabilities)
+        found["log_loss"] = log_loss(labels, probabilities)
         return {f"validation_{name}": value for name, value in found.items()}
+
+    def _warn_of_recalls(self, recalls: dict[int, float], predicted: Array) -> None:
+        for label, recall in recalls.items():
+            caught = predicted[self._validation_labels() == label] == label
+            asked = f"selection.recall asks for {recall:.1%} of {str(self.split.classes[label])!r}"
+            if caught.mean() < recall:
+                message = f"and the other thresholds leave it {caught.mean():.1%}. Ask for less."
+                warnings.warn(f"{asked}, {message}", stacklevel=1)
+            # A new image scores below all of n others once in n + 1 times.
+            elif len(caught) / (len(caught) + 1) < recall:
+                message = f"which its {len(caught)} validation images are too few to promise."
+                warnings.warn(f"{asked}, {message}", stacklevel=1)

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from classicvision.models import LinearSVM, MajorityClassifier, NearestNeighbours, SVMForest
 from classicvision.models.forest.splits import fit_split
 from classicvision.numerics.linalg import softmax
-from classicvision.training.calibration import fit_inverse_temperature
+from classicvision.training.calibration import calibrate
 from classicvision.training.metrics import accuracies, confusion_matrix, per_class_scores
 
 
@@ -136,12 +136,12 @@ def test_calibration_recovers_the_true_inverse_temperature(inverse_temperature):
     rng = np.random.default_rng(0)
     scores = 2 * rng.normal(size=(5000, 4)) / inverse_temperature
     labels = rng.multinomial(1, softmax(scores * inverse_temperature)).argmax(axis=1)
-    assert fit_inverse_temperature(scores, labels) == pytest.approx(inverse_temperature, rel=0.06)
+    assert calibrate(scores, labels, np.ones(4))[0] == pytest.approx(inverse_temperature, rel=0.06)
 
 
 def test_a_few_right_answers_do_not_make_certainty():
     scores = np.eye(2)[[0, 1] * 4]
-    assert softmax(scores * fit_inverse_temperature(scores, scores.argmax(axis=1))).max() < 0.96
+    assert softmax(scores * calibrate(scores, scores.argmax(axis=1), np.ones(2))[0]).max() < 0.96
 
 
 def test_a_class_with_no_test_image_distorts_nothing():
