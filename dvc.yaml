@@ -195,6 +195,7 @@ stages:
         - stages/train.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/models/blocks.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics
@@ -214,6 +215,7 @@ stages:
         - stages/evaluate.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/models/blocks.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics
@@ -248,6 +250,7 @@ stages:
       - stages/train.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
+      - classicvision/models/blocks.py
       - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics
@@ -268,6 +271,7 @@ stages:
       - stages/evaluate.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
+      - classicvision/models/blocks.py
       - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics
@@ -300,6 +304,7 @@ stages:
         - stages/curve.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
+        - classicvision/models/blocks.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics

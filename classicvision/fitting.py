@@ -56,9 +56,10 @@ def fit(
         "name": "folder",
         "path": str(Path(images).resolve()) if isinstance(images, str | os.PathLike) else "",
     }
+    given["follow_links"] = True  # there is no DVC here to miss a change behind one
     check_dataset(given | dataset)
     if labels is None:
-        account = account_for(DatasetSettings(**given, **dataset))
+        account = account_for(DatasetSettings(**given | dataset))
     else:
         account = Account(_samples(as_sources(images), list(labels), groups))
     with TemporaryDirectory(prefix="classicvision-") as scratch:

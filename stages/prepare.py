@@ -10,11 +10,11 @@ from classicvision.datasets.base import Account, account_for
 from classicvision.datasets.packing import Packed, pack_images
 from classicvision.datasets.summary import describe, findings
 from classicvision.export.graph import IMAGE_STEP
-from classicvision.study.finished import list_files, listing_digest
-from classicvision.study.layout import FINDINGS, IMAGES, SAMPLES, SPLIT
+from classicvision.study.layout import FINDINGS, IMAGES, PIPELINE, SAMPLES, SPLIT
 from classicvision.study.running import run
 from classicvision.study.steps import save_step
 from classicvision.study.study import Study
+from classicvision.study.watching import list_files, listing_digest, watched_paths
 
 ATTEMPTS = 3
 
@@ -25,7 +25,8 @@ def main(study: Study) -> None:
     # DVC hashes the folder again after this stage, and would take late arrivals for read.
     for _ in range(ATTEMPTS):
         account = account_for(study.dataset)
-        packed = prepare(study, account, listing_digest(listing))
+        _require_watched(study)
+        packed = prepare(study, account, listing_digest(folder, listing))
         before, listing = listing, list_files(folder)
         if listing == before:
             print(
@@ -44,6 +45,15 @@ def prepare(study: Study, account: Account, listing: str = "") -> Packed:
     found = findings(packed.pictures, packed.groups)
     write_json(study.root / FINDINGS, found | {"notes": account.notes, "listing": listing})
     return packed
+
+
+def _require_watched(study: Study) -> None:
+    for path in watched_paths(study.dataset, study.root):
+        if path not in (study.root / PIPELINE).read_text(encoding="utf-8"):
+            raise InputError(
+                f"DVC would not see changes to {path}. Run `classicvision upgrade`, which adds it "
+                "to the dependencies in dvc.yaml."
+            )
 
 
 def _samples(packed: Packed) -> Iterator[tuple[str, ...]]:

@@ -12,6 +12,9 @@ from PIL import Image
 from ruamel.yaml import YAML
 from sklearn.datasets import load_digits
 
+from classicvision.study.params import Combination
+from classicvision.study.study import Study
+
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -83,6 +86,25 @@ def make_study(folder, params):
     run(folder.parent, "classicvision", "init", folder, "--study", "digits")
     YAML().dump(params, folder / "params.yaml")
     return folder
+
+
+def run_stages(folder, params):
+    """Run a study's stages in this process, without DVC, up to the metrics."""
+    from classicvision.stages import combine, curve, evaluate, extract, prepare, reduce, train
+
+    folder.mkdir(exist_ok=True)
+    YAML().dump(params, folder / "params.yaml")
+    study = Study(folder)
+    prepare.main(study)
+    for name, entry in study.params.feature_sets.items():
+        stage = combine if isinstance(entry, Combination) else reduce if entry.source else extract
+        stage.main(study, name)
+    for name in study.params.curves:
+        curve.main(study, name)
+    for name in study.params.experiments:
+        train.main(study, name)
+        evaluate.main(study, name)
+    return study
 
 
 def set_param(study, key, value):

@@ -2,36 +2,14 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
 from classicvision.core.errors import InputError
 from classicvision.core.files import read_json, write_json
-from classicvision.images.listing import is_clutter
 from classicvision.study.layout import FINDINGS, FINISHED
 from classicvision.study.study import Study
 from classicvision.study.versions import pipeline_version
-
-Listing = dict[str, tuple[int, int]]
-
-
-def list_files(folder: Path) -> Listing:
-    """The size and time of every file below `folder`, by its relative path."""
-    found = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_clutter(name)]
-        prefix = Path(parent).relative_to(folder).as_posix()
-        for name in names:
-            path = f"{parent}/{name}"
-            if not is_clutter(name) and os.access(path, os.F_OK):
-                status = os.stat(path)  # noqa: PTH116 (pathlib is three times as slow)
-                found[f"{prefix}/{name}"] = status.st_size, status.st_mtime_ns
-    return found
-
-
-def listing_digest(listing: Listing) -> str:
-    """Times are left out, since a copy of the folder has others."""
-    return _digest(sorted((name, size) for name, (size, _) in listing.items()))
+from classicvision.study.watching import list_files, listing_digest
 
 
 def mark_finished(study: Study) -> None:
@@ -64,7 +42,7 @@ def _change(study: Study) -> str | None:
     if recorded["metrics"] != state["metrics"]:
         return "the last run did not finish"
     folder = Path(study.dataset.path)
-    if folder.is_dir() and recorded["listing"] != listing_digest(list_files(folder)):
+    if folder.is_dir() and recorded["listing"] != listing_digest(folder, list_files(folder)):
         return f"{study.params.dataset.path} has changed since the last finished run"
     return None
 

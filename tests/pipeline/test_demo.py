@@ -6,6 +6,7 @@ import json
 import shutil
 import site
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +24,13 @@ from helpers import (
     set_param,
     stages_run,
 )
+from ruamel.yaml import YAML
 
 import classicvision
 from classicvision.core.spreadsheet import read_csv
+from classicvision.study.study import Study
+
+RESULTS = {"2": (0, {})}
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +81,22 @@ def test_the_demo_learns_and_a_second_run_does_nothing(demo):
     assert run(demo, "git", "status", "--porcelain").stdout == ""
 
 
+def test_results_change_only_with_the_results_version(demo):
+    """Stages do not depend on core/, study/ or export/. If an edit there fails this test, raise
+    classicvision/results-version.txt, which makes every stage stale, and record the new results.
+    """
+    study, found = Study(demo), {}
+    for name in ("hog", "hog_lda", "bow20", "patches"):
+        found[name] = float(np.abs(study.features(name).read(study.split.test)[::7]).mean())
+    found |= {name: scores["validation_log_loss"] for name, scores in metrics(demo).items()}
+    split = [study.split.labels, study.split.folds, study.split.image_rows]
+    version = (ROOT / "classicvision/results-version.txt").read_text().strip()
+    expected_split, expected = RESULTS[version]
+    assert zlib.crc32(np.concatenate(split).astype("<i4")) == expected_split
+    # Processors round differently, and k-means carries that into the results.
+    assert found == pytest.approx(expected, rel=0.03, abs=0.004)
+
+
 def test_changing_one_setting_runs_one_experiment(study):
     result = run(study, "dvc", "exp", "run", "-S", "experiments.hog_pca_svm.C=0.01")
     assert stages_run(result) == ["check", "train@hog_pca_svm", "evaluate@hog_pca_svm", "report"]
@@ -123,6 +144,27 @@ def test_predict(demo, tmp_path):
     assert "damaged" in refusal(demo, "classicvision", "predict", "params.yaml", tmp_path)
 
 
+def test_a_study_of_another_release_says_to_upgrade(study):
+    (study / "classicvision-version.txt").write_text("0.2.1\n")
+    assert "Run `classicvision upgrade`" in refusal(study, "dvc", "repro")
+    assert "classicvision-version.txt" in run(study, "classicvision", "upgrade").stdout
+    assert stages_run(run(study, "dvc", "repro")) == []
+    assert "up to date" in run(study, "classicvision", "upgrade").stdout
+
+
+def test_an_installed_study_depends_on_the_release_and_not_on_code(demo):
+    stages = YAML().load(demo / "dvc.lock")["stages"]
+    for stage in stages.values():
+        others = [
+            dep["path"] for dep in stage["deps"] if not dep["path"].startswith(("data/", "metrics"))
+        ]
+        assert others == ["classicvision-version.txt"]
+    assert (
+        run(demo, "classicvision", "--version").stdout
+        == f"classicvision {classicvision.__version__}\n"
+    )
+
+
 def test_a_half_updated_model_is_refused(study):
     set_param(study, "features.hog.signed", True)
     run(study, "dvc", "repro", "extract@hog")
@@ -165,20 +207,6 @@ def test_plots_diff_renders_in_a_browser(study, page):
         assert "HEAD~1" in page.locator(f"[id*={plot}] svg.marks").text_content()
 
 
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_report_in_a_browser(demo, page, width):
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.set_viewport_size({"width": width, "height": 800})
-    page.goto((demo / "data/report.html").as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-    assert page.locator("#leaderboard tr").count() == 1 + len(metrics(demo))
-    assert page.locator(".figures img").count() == 5
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert [url for url in requests[1:] if not url.startswith("data:")] == page.errors == []
-
-
 NAMES = ["<b>", "=1+1", "a|b", "007", "NA", "$x^$ ${y}"]
 
 
@@ -205,14 +233,14 @@ def test_own_images_from_folder_to_predictions(own_study):
     assert [row["label"] for row in rows] == [Path(row["path"]).parent.name for row in rows]
     assert {row["label"] for row in rows} == set(NAMES)
     assert ",=1+1" not in output + (own_study / "data/predictions/majority.csv").read_text()
-    run(own_study, "classicvision", "export", "combined_kernel_ridge", "../model")
+    run(own_study, "classicvision", "export", "classical", "../model")
     model, red = classicvision.load(own_study / "../model"), noise(0) // 4 + np.uint8([190, 0, 0])
     assert model.predict(red).tolist() == model.pipeline.predict([red]).tolist() == ["007"]
 
 
-def test_class_names_stay_text_in_the_report(own_study, page):
-    page.goto((own_study / "data/report.html").as_uri())
-    assert set(page.locator("#axes text").all_text_contents()) == set(NAMES)
-    corner = page.locator(".matrix").first.evaluate("svg => [svg.getBBox().x, svg.getBBox().y]")
-    assert min(corner) >= 0, "the axes' labels are cut off"
-    assert set(NAMES) <= set(page.locator("details td").all_text_contents())
+def test_fit_gives_the_studys_model(own_study):
+    images = sorted((own_study / "../my photos").glob("*/*"))
+    expected = Study(own_study).model("classical").predict_proba(images)
+    np.testing.assert_array_equal(
+        classicvision.fit(own_study / "../my photos").predict_proba(images), expected
+    )

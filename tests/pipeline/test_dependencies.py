@@ -13,20 +13,20 @@ from ruamel.yaml import YAML
 from classicvision.core.registry import METHODS
 
 DATASETS = ["cifar10", "digits", "scenes", "dogs", "signs", "folder"]
-
-
-def cannot_change_a_result(path):
-    """Tables of names: depending on them would re-run everything when a method is added."""
-    return path.name == "registry.py" or (
-        path.name == "__init__.py" and len(path.parts) <= 3 and "kernels" not in path.parts
-    )
+# Covered by the results version, which test_demo.py guards.
+PLUMBING = ("core", "study", "export", "cli")
+RESULTS_VERSION = "classicvision/results-version.txt"
+# Stages use these for their types and settings, or to read what an earlier stage wrote.
+READERS = {
+    Path(f"classicvision/{name}.py")
+    for name in ("datasets/base", "datasets/split", "datasets/packed_images", "images/opencv")
+}
 
 
 def source_of(module):
     path = Path(*module.split("."))
-    return next(
-        (p for p in (path.with_suffix(".py"), path / "__init__.py") if (ROOT / p).exists()), None
-    )
+    choices = (path.with_suffix(".py"), path / "__init__.py")
+    return next((choice for choice in choices if (ROOT / choice).exists()), None)
 
 
 @cache
@@ -37,13 +37,18 @@ def imports(path):
             names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
-    return {source_of(name) for name in names if name.startswith("classicvision")} - {None}
+    return {source_of(name) for name in names if name.startswith("classicvision.")} - {None}
 
 
-def reachable(modules):
-    found, queue = set(), [source_of(f"classicvision.{module}") for module in modules]
+def computes(path):
+    is_index = path.name == "__init__.py" and len(path.parts) == 3
+    return path.parts[1] not in PLUMBING and not is_index and path not in READERS
+
+
+def reachable(paths):
+    found, queue = set(), list(paths)
     while queue:
-        if (path := queue.pop()) not in found and not cannot_change_a_result(path):
+        if (path := queue.pop()) not in found and computes(path):
             found.add(path)
             queue += imports(path)
     return found
@@ -52,27 +57,16 @@ def reachable(modules):
 def modules_used(name, dataset):
     """What a stage loads by name. In `every_stage`, an entry is named after its methods."""
     stage, _, key = name.partition("@")
-    sweep = ["encoders.bag_of_words", "descriptors.dense_sift"]
+    classifier = [f"models.{key.removeprefix('10-')}"]
     return {
         "download": [f"datasets.{dataset}"],
         "prepare": [f"datasets.{dataset}"],
         "extract": [f"features.{key}"],
-        "aggregate": [
-            f"{family}.{method}"
-            for family, method in zip(("encoders", "descriptors"), key.split("-"), strict=False)
-        ],
-        "vocabulary": sweep,
+        "encode": [f"encoders.{key.partition('-')[0]}", f"descriptors.{key.partition('-')[2]}"],
+        "vocabulary": ["encoders.bag_of_words", "descriptors.dense_sift"],
         "reduce": [f"reduction.{key}"],
-        **{
-            s: [f"models.{key.removeprefix('10-')}"]
-            for s in ("train", "evaluate", "train_bow", "evaluate_bow", "curve")
-        },
-        "illustrate": [
-            f"{family}.{method}"
-            for family in METHODS
-            if family != "models"
-            for method in METHODS[family]
-        ],
+        **dict.fromkeys(("evaluate", "evaluate_bow"), classifier),
+        **dict.fromkeys(("train", "train_bow", "curve"), [*classifier, "training.selection"]),
     }.get(stage, [])
 
 
@@ -99,26 +93,52 @@ def every_stage(folder, dataset):
         return DataResolver(repo, str(folder), YAML().load(ROOT / "dvc.yaml")).resolve()["stages"]
 
 
+@pytest.fixture(scope="module")
+def stages(tmp_path_factory):
+    return every_stage(tmp_path_factory.mktemp("stages"), "digits")
+
+
 def covers(stage, path):
     return any(path.is_relative_to(dependency) for dependency in stage["deps"])
 
 
+def dependants(stages, path):
+    return {name for name, stage in stages.items() if covers(stage, Path(path))}
+
+
 @pytest.mark.parametrize("dataset", DATASETS)
 def test_deps_cover_imports(tmp_path, dataset):
-    stages = every_stage(tmp_path, dataset)
-    del stages["check"]  # It reads every method's settings, and its output is constant.
-    for name, stage in stages.items():
-        used = reachable(
-            [stage["cmd"].split()[2].removeprefix("classicvision."), *modules_used(name, dataset)]
-        )
-        assert (name, {path for path in used if not covers(stage, path)}) == (name, set())
-        assert all((ROOT / d).exists() for d in stage["deps"] if d.startswith("classicvision"))
+    missing = {}
+    for name, stage in every_stage(tmp_path, dataset).items():
+        code = [path for path in stage["deps"] if path.startswith(("classicvision", "stages"))]
+        assert RESULTS_VERSION in code
+        assert [path for path in code if not (ROOT / path).exists()] == []
+        # These only show what the steps and models that they depend on hold.
+        if name in ("illustrate", "report") or (name == "download" and dataset == "folder"):
+            continue
+        script = source_of(stage["cmd"].split()[2].removeprefix("classicvision."))
+        loaded = [source_of(f"classicvision.{module}") for module in modules_used(name, dataset)]
+        for path in reachable([script, *loaded]):
+            if not covers(stage, path):
+                missing.setdefault(name.partition("@")[0], set()).add(str(path))
+    assert missing == {}
 
 
-def test_a_methods_code_is_a_dependency_only_of_the_stages_that_use_it(tmp_path):
-    stages = every_stage(tmp_path, "digits")
+def test_the_report_and_the_commands_make_no_other_stage_stale(stages):
+    for folder in ("report", *PLUMBING):
+        for path in (ROOT / "classicvision" / folder).rglob("*.*"):
+            allowed = {"illustrate", "report"} if folder == "report" else set()
+            assert dependants(stages, path.relative_to(ROOT)) <= allowed
+
+
+def test_a_methods_code_is_a_dependency_only_of_the_stages_that_use_it(stages):
+    # Other classifiers build on these, and dvc.yaml cannot say which.
+    shared = {"models.kernel_ridge", "models.kernel_sum"}
     for family in ("features", "descriptors", "encoders", "reduction", "models"):
-        for module in (f"{family}.{method}" for method in METHODS[family]):
-            path = source_of(f"classicvision.{module}")
-            dependants = {name for name, stage in stages.items() if covers(stage, path)}
-            assert dependants == {name for name in stages if module in modules_used(name, "digits")}
+        for module in {f"{family}.{method}" for method in METHODS[family]} - shared:
+            users = {name for name in stages if module in modules_used(name, "digits")}
+            assert dependants(stages, source_of(f"classicvision.{module}")) == users
+
+
+def test_another_data_set_is_downloaded_anew(stages):
+    assert stages["download"]["params"] == ["dataset.name"]

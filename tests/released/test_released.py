@@ -10,37 +10,83 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import digit_images, metrics, run
+from helpers import class_folders, digit_images, metrics, refusal, run, set_param
+from ruamel.yaml import YAML
 
 import classicvision
+from classicvision.cli.upgrade import upgrade_study
 from classicvision.core.spreadsheet import read_csv
-from classicvision.export.model import Model
 from classicvision.study.checking import check_params
-from classicvision.study.params import read_params
+from classicvision.study.finished import best_experiment
+from classicvision.study.study import Study
+
+OWN_STAGE = (
+    "  publish:\n    cmd: echo done  # to the wiki\n    deps:\n      - reports/leaderboard.md\n"
+)
 
 
-@pytest.fixture(params=["format1.tar.xz"])
-def study(request, tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name(request.param), tmp_path, filter="data")
-    return tmp_path
+def unpack(name, folder):
+    shutil.unpack_archive(Path(__file__).with_name(name), folder, filter="data")
+    return folder
 
 
-def test_its_models_predict_as_they_did(study):
+def assert_predicts_as_it_did(study):
     images, _ = digit_images()
-    assert len(metrics(study)) == 6
+    assert len(metrics(study)) >= 6
     for name in metrics(study):
         rows = read_csv(io.StringIO((study / f"data/predictions/{name}.csv").read_text()))
         shown = images[[int(row["id"].removeprefix("digit/")) for row in rows]]
-        for model in (classicvision.load(study / "exported" / name), Model.from_study(name, study)):
+        for model in (classicvision.load(study / "exported" / name), Study(study).model(name)):
             assert model.predict(shown).tolist() == [row["predicted"] for row in rows]
             scores = [float(row["score"]) for row in rows]
             np.testing.assert_allclose(model.predict_proba(shown).max(axis=1), scores, atol=0.02)
 
 
-def test_its_pipeline_still_runs(study):
-    check_params(read_params(study / "params.yaml"))
+@pytest.mark.parametrize(
+    "archive", sorted(path.name for path in Path(__file__).parent.glob("*.xz"))
+)
+def test_its_models_predict_as_they_did(archive, tmp_path):
+    study = unpack(archive, tmp_path)
+    assert_predicts_as_it_did(study)
+    assert best_experiment(Study(study)) in metrics(study)
+    assert list(check_params(Study(study).params.source).experiments)
+
+
+def test_a_study_of_format_1_runs_after_an_upgrade_and_loses_nothing(tmp_path):
+    study = unpack("format1.tar.xz", tmp_path)
+    pipeline, params = (
+        (study / "dvc.yaml").read_text() + OWN_STAGE,
+        (study / "params.yaml").read_text(),
+    )
+    (study / "dvc.yaml").write_text(pipeline)
     before = metrics(study)["knn"]
     run(study, "dvc", "init", "--no-scm")
-    run(study, "dvc", "repro", "--force", "evaluate@knn")
+    assert "Run `classicvision upgrade`" in refusal(study, "dvc", "repro")
+
+    assert "will run every stage again" in run(study, "classicvision", "upgrade").stdout
+    assert OWN_STAGE in (study / "dvc.yaml").read_text()
+    assert (study / "params.yaml").read_text() == params
+    assert (study / "data/before-upgrade/1/dvc.yaml").read_text() == pipeline
+    assert {"encode@fisher", "vocabulary@8"} <= set(YAML().load(study / "dvc.lock")["stages"])
+    assert_predicts_as_it_did(study)
+
+    run(study, "dvc", "repro", "evaluate@knn")
     assert metrics(study)["knn"]["test_set"] == before["test_set"]
     assert metrics(study)["knn"]["accuracy"] == pytest.approx(before["accuracy"], abs=0.03)
+
+
+def test_an_upgrade_pins_a_folders_split_and_keeps_comments(tmp_path, monkeypatch):
+    study = unpack("format1.tar.xz", tmp_path / "study")
+    class_folders(tmp_path / "images", {"a": 10, "b": 10})
+    set_param(study, "dataset", {"name": "folder", "path": "../images", "folds": 3})
+    text = (study / "params.yaml").read_text().replace("folds: 3", "folds: 3  # few images")
+    (study / "params.yaml").write_text(f"# Our study\n{text}")
+    before = Study(study).params.source
+    monkeypatch.chdir(study)
+    upgrade_study()
+    text, after = (study / "params.yaml").read_text(), Study(study).params
+    assert text.startswith("# Our study\n")
+    assert "folds: 3  # few images" in text
+    assert after.source | {"dataset": before["dataset"]} == before
+    assert after.dataset.dictionary_images
+    assert set(after.dataset.fold_cutoffs) == {"a", "b"}

@@ -1,0 +1,165 @@
+"""What a change to a user's folder costs, and that it never leaves a wrong answer behind."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    class_folders,
+    metrics,
+    noise,
+    refusal,
+    run,
+    run_stages,
+    save_image,
+    set_param,
+    small_params,
+    stages_run,
+)
+from ruamel.yaml import YAML
+
+from classicvision.core.errors import InputError
+from classicvision.core.spreadsheet import read_csv
+from classicvision.datasets.base import DatasetSettings, account_for
+from classicvision.features import PatchFeatures
+from classicvision.stages import prepare
+from classicvision.study.survey import survey
+
+FISHER = {
+    "method": "fisher",
+    "gaussians": 2,
+    "components": 8,
+    "descriptor": {"method": "dense_sift"},
+}
+SECTIONS = {
+    "features": {"patches": {"method": "patches", "atoms": [16], "channels": [8]}},
+    "encodings": {"fisher": FISHER},
+    "combinations": {"both": {"features": ["patches", "fisher"]}},
+    "experiments": {"ridge": {"features": "both", "method": "kernel_ridge"}},
+}
+
+
+def pinned_params(images):
+    given = {"name": "folder", "path": str(images)}
+    dataset = survey(account_for(DatasetSettings(**given)).samples, given).dataset
+    return small_params(dataset=dataset, **SECTIONS)
+
+
+def outputs(root):
+    paths = [path for folder in ("data", "metrics") for path in (root / folder).rglob("*")]
+    return {
+        p.relative_to(root): p.read_bytes() for p in paths if p.is_file() and ".memo" not in p.parts
+    }
+
+
+def parts(root):
+    with (root / "data/samples.csv").open() as file:
+        return {row["content"]: row["part"] for row in read_csv(file)}
+
+
+def test_only_added_images_are_described_and_a_cold_run_gives_the_same_bytes(tmp_path, monkeypatch):
+    images = class_folders(tmp_path / "images", {"a": 30, "b": 30})
+    params = pinned_params(images)
+    before = parts(run_stages(tmp_path / "warm", params).root)
+    class_folders(images, {"a": 3, "b": 4}, seed=1)
+    described, describe = [], PatchFeatures._describe
+    monkeypatch.setattr(
+        PatchFeatures,
+        "_describe",
+        lambda self, some: described.extend(some) or describe(self, some),
+    )
+    run_stages(tmp_path / "warm", params)
+    assert len(described) == 7
+    assert parts(tmp_path / "warm").items() > before.items()
+    assert outputs(tmp_path / "warm") == outputs(run_stages(tmp_path / "cold", params).root)
+
+
+def test_another_setting_is_not_answered_from_the_memo(tmp_path):
+    params = pinned_params(class_folders(tmp_path / "images", {"a": 8, "b": 8}))
+    before = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
+    params["encodings"] = {
+        "fisher": FISHER | {"descriptor": {"method": "dense_sift", "root": True}}
+    }
+    after = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
+    assert np.abs(after - before).max() > 0.01
+
+
+@pytest.mark.parametrize("arrivals", [1, 99])
+def test_images_that_arrive_during_prepare_are_read_or_stop_it(tmp_path, monkeypatch, arrivals):
+    images = class_folders(tmp_path / "images", {"a": 8, "b": 8})
+    params, seeds, pack = pinned_params(images), list(range(arrivals)), prepare.pack_images
+
+    def pack_while_copying(*arguments):
+        if seeds:
+            save_image(images / f"a/late{len(seeds)}.png", noise(seeds.pop()))
+        return pack(*arguments)
+
+    monkeypatch.setattr(prepare, "pack_images", pack_while_copying)
+    if arrivals == 1:
+        assert len(run_stages(tmp_path / "study", params).split.labels) == 17
+    else:
+        with pytest.raises(InputError, match="keeps changing"):
+            run_stages(tmp_path / "study", params)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Its labels are in a table outside the images' folder."""
+    folder = tmp_path_factory.mktemp("changes")
+    names = [save_image(folder / f"images/{i}.png", noise(i)).name for i in range(40)]
+    rows = [f"{name},{'ab'[i % 2]}\n" for i, name in enumerate(names)]
+    (folder / "labels.csv").write_text("path,label\n" + "".join(rows))
+    run(folder, "classicvision", "init", "study", "--images", "images", "--labels", "labels.csv")
+    dataset = YAML().load(folder / "study/params.yaml")["dataset"]
+    # Every section that DVC can do without is left out.
+    sections = {key: small_params()[key] for key in ("features", "experiments", "selection")}
+    YAML().dump(
+        {"dataset": dataset, "vocabulary": {"sizes": []}} | sections, folder / "study/params.yaml"
+    )
+    run(folder / "study", "dvc", "repro")
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return Path(shutil.copytree(finished, tmp_path / "copy")) / "study"
+
+
+def test_a_changed_label_runs_no_extraction(study):
+    table = study / "../labels.csv"
+    table.write_text(table.read_text().replace("1.png,b", "1.png,a"))
+    ran = stages_run(run(study, "dvc", "repro"))
+    assert {"prepare", "train@hog_knn"} <= set(ran)
+    assert "extract@hog" not in ran
+
+
+def test_best_is_refused_unless_the_results_are_whole_and_current(study):
+    def refused():
+        return refusal(study, "classicvision", "predict", "best", "../images/0.png")
+
+    run(study, "classicvision", "predict", "best", "../images/0.png")
+    new = save_image(study / "../images/new.png", noise(99))
+    assert "../images has changed" in refused()
+    new.unlink()
+    set_param(study, "experiments.hog_knn.k", 1)
+    assert "params.yaml has changed" in refused()
+    set_param(study, "experiments.hog_svm", {"features": "hog", "method": "svm"})
+    assert "hog_svm did not finish" in refused()
+    run(study, "classicvision", "predict", "hog_knn", "../images/0.png")
+
+
+def test_without_its_images_a_study_says_so_and_still_predicts(study):
+    before = metrics(study)
+    moved = (study / "../images").rename(study / "../elsewhere")
+    assert "images" in refusal(study, "dvc", "repro")
+    assert "0.png," in run(study, "classicvision", "predict", "best", moved / "0.png").stdout
+    set_param(study, "experiments.hog_knn.k", 1)
+    assert "there is no folder ../images here" in refusal(study, "dvc", "repro")
+    assert metrics(study) == before
+
+
+def test_clutter_in_a_dependency_makes_no_stage_stale(study):
+    for folder in ("data/images", "data/features/hog", "metrics"):
+        (study / folder / ".DS_Store").write_text("x")
+    assert run(study, "dvc", "status", "--json").stdout.strip() == "{}"
