@@ -41,8 +41,6 @@ features:
       - 384
     mirror: true
 
-encodings: {}
-
 # Bags of visual words: the feature sets bow<size>, and the experiments bow<size>_<method>.
 vocabulary:
   sizes:
@@ -98,8 +96,6 @@ reductions:
     features: log_hog
     method: lda
     components: 13
-
-combinations: {}
 
 # A list of values is chosen among on validation.
 experiments:
@@ -190,8 +186,6 @@ experiments:
     method: svm
     kernel: rbf
     C: 1
-
-curves: {}
 
 # Figures for the leaderboard to quote. Those for LDA are validation accuracies.
 published:

@@ -2,6 +2,7 @@
 
 import resource
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -15,7 +16,7 @@ from ruamel.yaml import YAML
 from classicvision.datasets.base import DatasetSettings, account_for, dataset_module
 from classicvision.datasets.download import pack
 from classicvision.datasets.reading import read_pictures
-from classicvision.study.params import read_params
+from classicvision.study.params import parse_yaml
 
 REPEATS, REPEAT_UNDER_SECONDS = 3, 25
 # The threads of the job before spin for a while after it ends.
@@ -36,10 +37,20 @@ def load_images(name: str, **settings: Any) -> tuple[list[np.ndarray], np.ndarra
 def make_study(folder: Path, sections: dict[str, Any], words: Sequence[int] = ()) -> Path:
     """A study with these sections, and with a linear SVM for each of the vocabulary sizes."""
     subprocess.run(["classicvision", "init", folder, "--study", "cifar10"], capture_output=True)
-    params = read_params(folder / "params.yaml")
+    params = parse_yaml((folder / "params.yaml").read_bytes())
     kept = {"vocabulary": params["vocabulary"] | {"sizes": list(words)}}
     YAML().dump({name: {} for name in params} | kept | sections, folder / "params.yaml")
     return folder
+
+
+def command_seconds(folder: Path, *command: object, **options: Any) -> float:
+    """Run a command in a folder, and show its output only if it fails."""
+    start = time.perf_counter()
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return time.perf_counter() - start
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:

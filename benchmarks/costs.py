@@ -14,35 +14,31 @@ from tempfile import TemporaryDirectory
 from common import timed
 
 from classicvision.core.files import read_json
-from classicvision.datasets.packed_images import PackedImages
-from classicvision.export.model import Model
 from classicvision.report.markdown import percent, table
-from classicvision.study.layout import IMAGES, METRICS, PARAMS
-from classicvision.study.params import Block, all_experiments, read_params
+from classicvision.study.layout import METRICS
+from classicvision.study.params import Combination, Params
+from classicvision.study.study import Study
 
-STAGES = {
-    "features": "extract",
-    "encodings": "aggregate",
-    "reductions": "reduce",
-    "combinations": "combine",
-}
+STAGES = {"features": "extract", "encoders": "encode", "reduction": "reduce"}
 
 
-def feature_stages(params: Block, name: str) -> set[str]:
-    for section, stage in STAGES.items():
-        if name in params[section]:
-            sources = params[section][name].get("features", [])
-            sources = [sources] if isinstance(sources, str) else sources
-            return {f"{stage}@{name}"}.union(*(feature_stages(params, s) for s in sources))
-    return {"vocabulary", f"encode@{name.removeprefix('bow')}"}
+def feature_stages(params: Params, name: str) -> set[str]:
+    entry = params.feature_sets[name]
+    if name in params.vocabulary.feature_sets():
+        return {f"vocabulary@{size}" for size in params.vocabulary.sizes}
+    if isinstance(entry, Combination):
+        stage, sources = "combine", entry.features
+    else:
+        stage, sources = STAGES[entry.family], [entry.source] if entry.source else []
+    return {f"{stage}@{name}"}.union(*(feature_stages(params, source) for source in sources))
 
 
 def training_seconds(study: Path, times: Path) -> dict[str, float]:
-    params, seconds, found = read_params(study / PARAMS), read_json(times), {}
-    for name, block in all_experiments(params).items():
-        swept = f"train_bow@{block['features'].removeprefix('bow')}-{block['method']}"
-        stages = feature_stages(params, block["features"])
-        stages.add(f"train@{name}" if name in params["experiments"] else swept)
+    params, seconds, found = Study(study).params, read_json(times), {}
+    for name, experiment in params.experiments.items():
+        swept = f"train_bow@{experiment.features.removeprefix('bow')}-{experiment.method}"
+        stages = feature_stages(params, experiment.features)
+        stages.add(swept if name in params.vocabulary.experiments() else f"train@{name}")
         found[name] = sum(seconds[stage] for stage in stages)
     return found
 
@@ -52,8 +48,8 @@ def accuracy(study: Path, name: str) -> float:
 
 
 def row(study: Path, times: Path, name: str) -> list[str]:
-    model = Model.from_study(name, study)
-    predicting, _ = timed(partial(model.predict, list(PackedImages(study / IMAGES)[-1000:])))
+    model = Study(study).model(name)
+    predicting, _ = timed(partial(model.predict, list(Study(study).images(slice(-1000, None)))))
     with TemporaryDirectory() as folder:
         model.save(file := Path(folder, name))
         size = file.stat().st_size / 1e6

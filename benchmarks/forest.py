@@ -8,7 +8,7 @@ from itertools import cycle, islice
 import numpy as np
 from common import load_images, peak_memory, timed
 
-from classicvision.datasets.packing import shifted
+from classicvision.images.views import shifted
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import BagOfWords
 from classicvision.models import SVMForest

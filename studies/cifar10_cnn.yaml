@@ -12,18 +12,8 @@ features:
   pixels:
     method: pixels
 
-encodings: {}
-
 vocabulary:
   sizes: []
-  encoder:
-    descriptor:
-      method: dense_sift
-  models: {}
-
-reductions: {}
-
-combinations: {}
 
 experiments:
   cnn_scratch:
@@ -35,7 +25,3 @@ experiments:
     learning_rate: 0.003
     shift: 0.08
     flip: true
-
-curves: {}
-
-published: {}

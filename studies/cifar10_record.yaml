@@ -43,12 +43,6 @@ encodings:
 
 vocabulary:
   sizes: []
-  encoder:
-    descriptor:
-      method: dense_sift
-  models: {}
-
-reductions: {}
 
 combinations:
   patches_fisher:
@@ -70,7 +64,3 @@ experiments:
     alpha: 0.01
     mirror: true
     memory_gb: 5.5
-
-curves: {}
-
-published: {}

@@ -20,8 +20,6 @@ features:
       - 32
     mirror: false  # a mirrored digit is not the same digit
 
-encodings: {}
-
 vocabulary:
   sizes:
     - 20
@@ -46,8 +44,6 @@ reductions:
     features: hog
     method: lda
 
-combinations: {}
-
 # A list of values is chosen among on validation.
 experiments:
   hog_pca_svm:
@@ -63,7 +59,3 @@ experiments:
   patches_kernel_ridge:
     features: patches
     method: kernel_ridge
-
-curves: {}
-
-published: {}

@@ -69,10 +69,6 @@ encodings:
 
 vocabulary:
   sizes: []
-  encoder:
-    descriptor:
-      method: dense_sift
-  models: {}
 
 reductions:
   pyramid_kernelised:
@@ -162,5 +158,3 @@ curves:
       - 30
       - 50
       - 100
-
-published: {}

@@ -83,8 +83,6 @@ vocabulary:
         - 10
         - 100
 
-reductions: {}
-
 combinations:
   fisher_patches:
     features:
@@ -119,8 +117,6 @@ experiments:
       - 6
       - 3
       - 1
-
-curves: {}
 
 published:
   bow10_linear_svm: 0.4673

@@ -82,8 +82,6 @@ vocabulary:
         - 1
         - 2
 
-reductions: {}
-
 combinations:
   hogs:
     features:
@@ -204,7 +202,3 @@ experiments:
     method: svm
     kernel: sigmoid
     C: 1
-
-curves: {}
-
-published: {}

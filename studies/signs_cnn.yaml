@@ -122,8 +122,6 @@ vocabulary:
         - 1
         - 2
 
-reductions: {}
-
 combinations:
   hogs:
     features:
@@ -245,8 +243,6 @@ experiments:
     method: svm
     kernel: sigmoid
     C: 1
-
-curves: {}
 
 published:
   bow75_chi2_svm: 0.572

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from classicvision import __version__
 from classicvision.core.errors import InputError, exit_with_message
+from classicvision.core.parallel import limit_libraries
 
 app = typer.Typer(
     add_completion=False,
@@ -168,4 +169,5 @@ def _options(
 
 def main() -> None:
     with exit_with_message():
+        limit_libraries()
         app()

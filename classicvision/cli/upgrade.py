@@ -68,7 +68,8 @@ def _replace(root: Path, files: dict[str, str]) -> Path:
     backup = BACKUPS / str(len(list((root / BACKUPS).glob("*"))) + 1)
     for name in files:
         if (root / name).exists():
-            write_text(root / backup / name, _read(root / name))
+            # DVC would take a second dvc.yaml for a second pipeline.
+            write_text(root / backup / f"{name}.old", _read(root / name))
     # dvc.yaml comes last, so that an interrupted upgrade can be run again.
     for name in sorted(files, key=lambda name: name == str(PIPELINE)):
         write_text(root / name, files[name])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from classicvision.core.errors import InputError, exit_with_message
+from classicvision.core.parallel import limit_libraries
 from classicvision.study.study import Study
 from classicvision.study.versions import require_current
 
@@ -15,6 +16,7 @@ def run(main: Callable[..., None]) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     with exit_with_message():
         require_current(Path())
+        limit_libraries()
         try:
             main(Study(), *sys.argv[1:])
         except FileNotFoundError as error:

@@ -66,7 +66,7 @@ def modules_used(name, dataset):
         "vocabulary": ["encoders.bag_of_words", "descriptors.dense_sift"],
         "reduce": [f"reduction.{key}"],
         **dict.fromkeys(("evaluate", "evaluate_bow"), classifier),
-        **dict.fromkeys(("train", "train_bow", "curve"), [*classifier, "training.selection"]),
+        **dict.fromkeys(("train", "train_bow", "curve"), (*classifier, "training.selection")),
     }.get(stage, [])
 
 

@@ -194,7 +194,7 @@ def test_gamma_factors_take_effect_beside_a_combinations_weights(tmp_path):
 
 
 def test_sets_that_earn_no_weight_are_left_out_of_the_model(tmp_path):
-    features = THREE_SETS | {"dot": {"method": "pixels", "size": 1, "centre": 0.1}}
+    features = THREE_SETS | {"constant": {"method": "colour_histogram", "bins": 1}}
     params = digit_params(
         features=features,
         combinations={"all": {"features": list(features)}},
@@ -202,7 +202,7 @@ def test_sets_that_earn_no_weight_are_left_out_of_the_model(tmp_path):
     )
     study = run_stages(tmp_path, params)
     model = study.model("sum")
-    assert "dot" not in model.steps
+    assert "constant" not in model.steps
     predicted = model.predict(list(study.images(study.split.test)))
     accuracy = np.mean(predicted == study.split.names(study.split.test))
     assert accuracy == pytest.approx(metrics(tmp_path)["sum"]["accuracy"], abs=1e-5)

@@ -66,7 +66,7 @@ def test_a_study_of_format_1_runs_after_an_upgrade_and_loses_nothing(tmp_path):
     assert "will run every stage again" in run(study, "classicvision", "upgrade").stdout
     assert OWN_STAGE in (study / "dvc.yaml").read_text()
     assert (study / "params.yaml").read_text() == params
-    assert (study / "data/before-upgrade/1/dvc.yaml").read_text() == pipeline
+    assert (study / "data/before-upgrade/1/dvc.yaml.old").read_text() == pipeline
     assert {"encode@fisher", "vocabulary@8"} <= set(YAML().load(study / "dvc.lock")["stages"])
     assert_predicts_as_it_did(study)
 
