@@ -1,27 +1,42 @@
-"""The patch encoder's and the exact solver's share of the machine's matrix-product rate.
+"""The patch encoder's and the kernel's share of the machine's matrix-product rates, and kernel
+ridge's time beside scikit-learn's.
 
 Only the arithmetic that the method needs is counted, and all of the time.
 """
 
 import argparse
+from pathlib import Path
 
 import numpy as np
-from common import load_images, timed
+from common import load_images, race, timed
+from sklearn.kernel_ridge import KernelRidge
 
+from classicvision.core.parallel import parallel_map, worker_count
 from classicvision.core.registry import build
+from classicvision.features import PatchFeatures
 from classicvision.models import KernelRidgeClassifier
+from classicvision.numerics.products import integer_product, transposed
 from classicvision.report.markdown import table
-from classicvision.study.params import read_params
+from classicvision.study.params import parse_yaml
+
+QUERIES = 2000
 
 
-def machine_rate() -> float:
+def float_rate() -> float:
     square = np.random.default_rng(0).random((4096, 4096), np.float32)
     other, out = square.copy(), square.copy()
     return 2 * 4096**3 / timed(lambda: np.matmul(square, other, out=out))[0]
 
 
-def encoder_rate(images: list[np.ndarray]) -> float:
-    encoder = build("features", read_params()["features"]["patches"]).fit(images[:1000])
+def integer_rate() -> float:
+    codes = np.random.default_rng(0).integers(1, 128, (2048, 4096), np.uint8)
+    right = transposed(codes[:512])
+    jobs = range(16 * worker_count())
+    seconds, _ = timed(lambda: parallel_map(lambda _: integer_product(codes, right), jobs))
+    return 2 * len(codes) * right.size * len(jobs) / seconds
+
+
+def encoder_rate(encoder: PatchFeatures, images: list[np.ndarray]) -> float:
     operations, side = 0, encoder.shape_[0]
     for layer, (size, grid) in enumerate(zip(encoder.patch_sizes, encoder.grids, strict=True)):
         positions = side - (size - 1) % 2 if layer else side - size + 1
@@ -31,21 +46,50 @@ def encoder_rate(images: list[np.ndarray]) -> float:
     return operations * len(images) / timed(lambda: encoder.transform(images))[0]
 
 
-def solver_rate(rows: int, columns: int = 2048) -> float:
-    rng = np.random.default_rng(0)
-    X, y = rng.random((rows, columns), np.float32), rng.integers(10, size=rows)
-    solver = KernelRidgeClassifier(mirror=True)
-    solver.fit(X[:100], y[:100])
-    return (rows**2 * columns + rows**3 / 3) / timed(lambda: solver.fit(X, y))[0]
+def kernel_rate(X: np.ndarray, y: np.ndarray) -> float:
+    """Timed through a prediction, so with the rounding of the queries and the scores."""
+    examples, queries = X[:5000], X[:8192]
+    model = KernelRidgeClassifier().fit(examples, y[:5000])
+    return 2 * examples.size * len(queries) / timed(lambda: model.class_scores(queries))[0]
+
+
+def ridge_race(X: np.ndarray, y: np.ndarray) -> str:
+    """Fit on all but the last rows and predict those. Both solve the same system, in float32."""
+    known, queries, labels, actual = X[:-QUERIES], X[-QUERIES:], y[:-QUERIES], y[-QUERIES:]
+    ours = KernelRidgeClassifier()
+    theirs = KernelRidge(alpha=ours.alpha, kernel="rbf", gamma=ours.gamma / known.var(0).sum())
+    targets = np.eye(y.max() + 1, dtype=np.float32)[labels]
+    seconds, answers = race(
+        {
+            "ours": lambda: ours.fit(known, labels).predict(queries),
+            "scikit-learn": lambda: theirs.fit(known, targets).predict(queries).argmax(axis=1),
+        }
+    )
+    rows = [
+        [name, f"{time:.1f}", f"{time / seconds['ours']:.1f}×", f"{np.mean(found == actual):.2%}"]
+        for (name, time), found in zip(seconds.items(), answers.values(), strict=True)
+    ]
+    return table([f"Kernel ridge on {known.shape}", "Seconds", "Ratio", "Accuracy"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=25_000, help="the size of the solver's system")
+    parser.add_argument("--rows", type=int, default=15_000, help="the size of the solver's system")
+    count = parser.parse_args().rows + QUERIES
+    images, names, _ = load_images("cifar10")
+    settings = parse_yaml(Path("params.yaml").read_bytes())["features"]["patches"]
+    encoder = build("features", settings).fit(images[:1000])
+    # The 3,072 columns that mirroring leaves as they are.
+    X = encoder.transform(images[:count])[:, ::2].copy()
+    y = np.unique(names[:count], return_inverse=True)[1]
+    floats, integers = float_rate(), integer_rate()
     rates = {
-        "float32 matrix product": (limit := machine_rate()),
-        "patch encoder": encoder_rate(load_images("cifar10")[0][:5000]),
-        "exact solver": solver_rate(parser.parse_args().rows),
+        "float32 product": (floats, floats),
+        "patch encoder, of float32": (encoder_rate(encoder, images[:5000]), floats),
+        "integer product": (integers, integers),
+        "kernel, of integer": (kernel_rate(X, y), integers),
     }
-    rows = [[name, f"{rate / 1e9:.0f}", f"{rate / limit:.0%}"] for name, rate in rates.items()]
-    print(table(["Job", "GFLOP/s", "Share"], rows))
+    rows = [[job, f"{rate / 1e9:.0f}", f"{rate / of:.0%}"] for job, (rate, of) in rates.items()]
+    print(
+        table(["Job", "Billion operations a second", "Share"], rows), ridge_race(X, y), sep="\n\n"
+    )

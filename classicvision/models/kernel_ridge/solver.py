@@ -17,7 +17,7 @@ from classicvision.numerics.triangle import FIXED_POINT_ERROR, Triangle
 # A factorisation costs the same for any number of classes, and a step's cost grows with them.
 DIRECT_ROWS, DIRECT_ROWS_PER_CLASS, MOST_DIRECT_ROWS = 4096, 200, 20_000
 MOST_LANDMARKS = 2048
-TOLERANCE = 0.01
+TOLERANCE = 0.02
 # The standard deviation of a kernel value's error in float32.
 FLOAT32_ERROR = 5e-7
 
