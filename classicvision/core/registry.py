@@ -38,6 +38,7 @@ METHODS = {
         "svm": "classicvision.models.svm:KernelSVC",
         "kernel_ridge": "classicvision.models.kernel_ridge:KernelRidgeClassifier",
         "kernel_sum": "classicvision.models.kernel_sum:KernelSumClassifier",
+        "compact": "classicvision.models.compact:CompactClassifier",
         "forest": "classicvision.models.forest:SVMForest",
         "network": "classicvision.models.network:NetworkClassifier",
     },

@@ -1,3 +1,4 @@
+from .compact import CompactClassifier as CompactClassifier
 from .forest import SVMForest as SVMForest
 from .kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
 from .kernel_sum import KernelSumClassifier as KernelSumClassifier

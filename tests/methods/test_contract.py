@@ -43,6 +43,7 @@ CLASSIFIERS = [
     models.KernelRidgeClassifier(),
     models.KernelSumClassifier(),
     models.SVMForest(),
+    models.CompactClassifier(),
 ]
 EXPECTED_FAILURES = {
     "NearestNeighbours": {"check_class_weight_classifiers": "no weight makes a far class near"},
