@@ -340,11 +340,14 @@ stages:
       - data/split.npz
       - stages/illustrate.py
       - classicvision/report/illustrations.py
+      - classicvision/report/charts.py
       - classicvision/report/graphics.py
       - classicvision/results-version.txt
     outs:
       - data/pictures.json
 
+  # It also reads the models and features that are at hand. data/scores changes when they do, and
+  # to name them here would oblige every clone to pull them all.
   report:
     cmd: python -m classicvision.stages.report
     params:
@@ -352,10 +355,13 @@ stages:
     deps:
       - metrics
       - data/predictions
+      - data/scores
       - data/details
+      - data/review
       - data/pictures.json
       - data/images
       - data/split.npz
+      - data/samples.csv
       - data/findings.json
       - stages/report.py
       - classicvision/report
@@ -364,6 +370,10 @@ stages:
       - data/report.html
       - data/finished.json
       - reports/leaderboard.md:
+          cache: false
+      - reports/images.csv:
+          cache: false
+      - reports/answers.json:
           cache: false
     plots:
       - reports/vocabulary.json:

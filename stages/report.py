@@ -1,13 +1,16 @@
-"""Writes the leaderboard, the data for `dvc plots` and the HTML page."""
+"""Writes the leaderboard, the HTML page, and the data for `compare` and `dvc plots`."""
 
 from classicvision.core.files import write_json, write_text
 from classicvision.report.leaderboard import (
+    cautions,
     leaderboard,
     leaderboard_markdown,
     sweep_points,
     training_points,
 )
 from classicvision.report.page import render_page
+from classicvision.report.records import write_records
+from classicvision.report.results import Results
 from classicvision.study.finished import mark_finished
 from classicvision.study.layout import PAGE, REPORTS
 from classicvision.study.running import run
@@ -16,12 +19,14 @@ from classicvision.study.study import Study
 
 def main(study: Study) -> None:
     metrics, reports = study.ranked_metrics(), study.root / REPORTS
-    rows, sweep = leaderboard(study.params, metrics), sweep_points(study.params.vocabulary, metrics)
-    table = leaderboard_markdown(rows)
-    write_text(study.root / PAGE, render_page(study, rows, sweep))
+    results = [Results.load(study, name, scores) for name, scores in metrics.items()]
+    rows, notes = leaderboard(study, results), cautions(study, results)
+    sweep, table = sweep_points(study.params.vocabulary, metrics), leaderboard_markdown(rows, notes)
+    write_text(study.root / PAGE, render_page(study, results, rows, sweep, notes))
     write_json(reports / "vocabulary.json", sweep)
-    write_json(reports / "training.json", training_points(study, list(metrics)))
+    write_json(reports / "training.json", training_points(results))
     write_text(reports / "leaderboard.md", table)
+    write_records(study, {one.name: one.right for one in results})
     mark_finished(study)
     print(f"\n{table}\nThe full report is {PAGE}.")
 

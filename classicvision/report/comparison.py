@@ -4,59 +4,55 @@ import json
 import sys
 from typing import Any
 
-import numpy as np
-
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Array
+from classicvision.report.changes import changes
 from classicvision.report.markdown import code, percent, table
+from classicvision.report.outcomes import FAILURES, Outcome, outcomes
+from classicvision.report.records import Sample
 from classicvision.report.revisions import Revision, resolve, stale_stages
-from classicvision.report.significance import (
-    Difference,
-    counted_difference,
-    paired_difference,
-    verdicts,
-)
-from classicvision.training.metrics import DIGITS
 
-Metrics = dict[str, Any]
 MOST_LISTED = 30
-ORDER = ("worse", "better", "within noise", "test sets differ", "new", "removed")
+LISTED_IMAGES = 10
+LONGEST_VALUE = 80
+# Stages on which no metric depends.
+BYSTANDERS = ("check", "curve", "illustrate", "report")
 HEADER = ("Experiment", "Validation %", "Test %", "Change (95% interval)", "Evidence", "Verdict")
-NOTES = {
-    "paired": "Paired: McNemar's exact test on both revisions' predictions.",
-    "counts": "Counts: Fisher's exact test on the numbers of right answers alone, because the "
-    "predictions of both revisions were not to be had. It misses more small changes.",
-    "test sets differ": "The test sets differ, so those accuracies cannot be compared.",
-}
 
 
 def print_comparison(revision: str, fail_on_regression: bool, fail_on_stale: bool) -> int:
     """Print the comparison and return the exit status."""
-    if (params := Revision().params()) is None:
+    new = Revision()
+    if new.params is None:
         raise InputError("There is no params.yaml here. Run the command in a study's folder.")
-    old, stale = resolve(revision), stale_stages()
-    rows = _experiment_rows(old, Revision())
+    old, stale, metric = resolve(revision), stale_stages(), new.params.selection.metric
+    results = outcomes(old, new, new.params)
     sections = [f"### Results against {code(revision)}\n"]
     if stale:
         names = ", ".join(map(code, stale[:5])) + (", …" if stale[5:] else "")
         sections.append(f"**`dvc.lock` is stale** at {names}. Run `dvc repro` and commit.\n")
-    sections.append(
-        _parameter_table(before.source if (before := old.params()) else {}, params.source)
-    )
-    sections.append(table(HEADER, rows) if rows else "No result changed.\n")
-    sections += [f"{note}\n" for key, note in NOTES.items() if any(key in row for row in rows)]
-    if sum(bool(row[4]) for row in rows) > 1:
-        sections.append("Verdicts allow for the number of rows (Holm); intervals do not.\n")
+    if not old.metrics:
+        sections.append(
+            f"**Nothing was compared**: the study has no results at {code(revision)}.\n"
+        )
+    else:
+        sections.append(
+            _parameter_table(old.params.source if old.params else {}, new.params.source)
+        )
+        if new.params.dataset.name == "folder":
+            sections.append(_image_table(old.samples, new.samples))
+    sections += _result_table(results, metric)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     print("\n".join(sections), end="")
-    regressed = any(row[-1] == "**worse**" for row in rows)
-    return int((fail_on_regression and regressed) or (fail_on_stale and bool(stale)))
+
+    outdated = any(stage.split("@")[0] not in BYSTANDERS for stage in stale)
+    failed = outdated or not old.metrics or any(result.verdict in FAILURES for result in results)
+    return int((fail_on_regression and failed) or (fail_on_stale and bool(stale)))
 
 
 def _parameter_table(before: dict[str, Any], after: dict[str, Any]) -> str:
     old, new = _flatten(before), _flatten(after)
     rows = [
-        [code(key), *(code(side[key]) if key in side else "" for side in (old, new))]
+        [code(key), *(_value(side[key]) if key in side else "" for side in (old, new))]
         for key in sorted(old | new)
         if old.get(key) != new.get(key)
     ]
@@ -64,6 +60,10 @@ def _parameter_table(before: dict[str, Any], after: dict[str, Any]) -> str:
         return "No parameter changed.\n"
     more = f"\n{len(rows) - MOST_LISTED} more parameters changed.\n" if rows[MOST_LISTED:] else ""
     return table(("Parameter", "Before", "After"), rows[:MOST_LISTED]) + more
+
+
+def _value(text: str) -> str:
+    return code(text[:LONGEST_VALUE] + ("…" if text[LONGEST_VALUE:] else ""))
 
 
 def _flatten(block: dict[str, Any], prefix: str = "") -> dict[str, str]:
@@ -76,53 +76,51 @@ def _flatten(block: dict[str, Any], prefix: str = "") -> dict[str, str]:
     return flat
 
 
-def _experiment_rows(old: Revision, new: Revision) -> list[list[str]]:
-    before, after = old.metrics(), new.metrics()
-    changed = sorted(name for name in before | after if before.get(name) != after.get(name))
-    verdict, differences = {}, {}
-    for name in changed:
-        if name not in before or name not in after:
-            verdict[name] = "new" if name in after else "removed"
-        elif before[name]["test_set"] != after[name]["test_set"]:
-            verdict[name] = "test sets differ"
-        else:
-            differences[name] = _difference(name, (old, before[name]), (new, after[name]))
-    verdict |= verdicts(differences)
-    return [
-        [
-            code(name),
-            *(
-                " → ".join(percent(side[name][key]) for side in (before, after) if name in side)
-                for key in ("validation_accuracy", "accuracy")
-            ),
-            *(_describe(differences[name]) if name in differences else ("", "")),
-            f"**{verdict[name]}**" if verdict[name] in ("worse", "better") else verdict[name],
-        ]
-        for name in sorted(changed, key=lambda name: ORDER.index(verdict[name]))
+def _image_table(before: list[Sample], after: list[Sample]) -> str:
+    if not (before and after):
+        return "Changes to the images cannot be listed: one revision has no list of them.\n"
+    found = changes(before, after)
+    if not found:
+        return "No image changed.\n"
+    counts = ", ".join(f"{len(images)} {kind}" for kind, images in found.items())
+    rows = [
+        [kind, _image(old), _image(new)]
+        for kind, images in found.items()
+        for old, new in images[:LISTED_IMAGES]
     ]
+    is_cut = len(rows) < sum(map(len, found.values()))
+    more = "\n`git diff` of `reports/images.csv` shows the rest.\n" if is_cut else ""
+    return f"Images: {counts}.\n\n{table(('Image', 'Before', 'After'), rows)}{more}"
 
 
-def _difference(
-    name: str, old: tuple[Revision, Metrics], new: tuple[Revision, Metrics]
-) -> Difference:
-    before = _right_answers(name, *old)
-    if before is not None and (after := _right_answers(name, *new)) is not None:
-        return paired_difference(before, after)
-    total = new[1]["test_images"]
-    return counted_difference(
-        round(old[1]["accuracy"] * total), round(new[1]["accuracy"] * total), total
-    )
+def _image(sample: Sample | None) -> str:
+    return f"{code(sample['id'])} ({code(sample['label'])}, {sample['part']})" if sample else ""
 
 
-def _right_answers(name: str, revision: Revision, metrics: Metrics) -> Array | None:
-    """None if the predictions are missing, or are not the ones that the metrics came from."""
-    rows = revision.predictions(name) or []
-    right = np.array([row["actual"] == row["predicted"] for row in rows])
-    if len(rows) != metrics["test_images"]:
-        return None
-    return right if round(int(right.sum()) / len(rows), DIGITS) == metrics["accuracy"] else None
+def _result_table(results: list[Outcome], metric: str) -> list[str]:
+    if not results:
+        return ["No result changed.\n"]
+    notes = [result.note for result in results if result.note]
+    if metric == "balanced_accuracy":
+        notes.insert(0, "Scores are balanced accuracies, the study's metric.")
+    if sum(result.difference is not None for result in results) > 1:
+        notes.append("Verdicts allow for the number of rows (Holm); intervals do not.")
+    rows = [_row(result, metric) for result in results]
+    return [table(HEADER, rows), *(f"{note}\n" for note in dict.fromkeys(notes))]
 
 
-def _describe(difference: Difference) -> tuple[str, str]:
-    change, low, high = (100 * share for share in (difference.change, *difference.interval))
-    return f"{change:+.2f} ({low:+.2f} to {high:+.2f})", "paired" if difference.paired else "counts"
+def _row(result: Outcome, metric: str) -> list[str]:
+    change = evidence = ""
+    if difference := result.difference:
+        points = [100 * share for share in (difference.change, *difference.interval)]
+        change = "{:+.2f} ({:+.2f} to {:+.2f})".format(*points)
+        evidence = "paired" if difference.paired else "counts"
+    is_notable = result.verdict in (*FAILURES, "better")
+    return [
+        " → ".join(map(code, result.names)),
+        " → ".join(percent(scores[f"validation_{metric}"]) for scores in result.metrics),
+        " → ".join(percent(scores[metric]) for scores in result.metrics),
+        change,
+        evidence,
+        f"**{result.verdict}**" if is_notable else result.verdict,
+    ]

@@ -11,7 +11,8 @@ from classicvision.export.graph import Steps, run_steps
 from classicvision.features.hog import HOG, laplacian_edges
 from classicvision.images.arrays import central_part, check_image, resize, to_grey
 from classicvision.reduction.lda import FisherLDA
-from classicvision.report.graphics import mosaic, scatter_chart, stretch
+from classicvision.report.charts import Chart, chart
+from classicvision.report.graphics import mosaic, stretch
 from classicvision.study.params import Method
 from classicvision.study.steps import load_steps, step_digest
 from classicvision.study.study import Study
@@ -22,10 +23,11 @@ PLANE_CLASSES = 10
 WORDS, PATCHES_A_WORD, ATOMS = 8, 12, 96
 
 
-def illustrate(study: Study) -> list[dict[str, str]]:
-    """One picture of each kind: for the last feature set that can give it."""
+def illustrate(study: Study) -> list[dict[str, Any]]:
+    """One picture or chart of each kind: for the last feature set that can give it."""
     split, rows = study.split, study.split.validation()
-    sample, drawings = list(study.images(rows[:SAMPLE_IMAGES])), {}
+    sample = list(study.images(rows[:SAMPLE_IMAGES]))
+    drawings: dict[str, tuple[str, str, str | Chart]] = {}
     names = [name for name, entry in study.params.feature_sets.items() if isinstance(entry, Method)]
     for name in reversed(names):
         steps = load_steps(study.root, {name: step_digest(study.root, name)})
@@ -92,8 +94,8 @@ def _atoms(method: Any) -> tuple[str, str]:
     return "The first layer's atoms, with the whitening folded in", mosaic(tiles, 12, 40)
 
 
-def _plane(steps: Steps, images: PackedImages, labels: Array) -> tuple[str, str]:
+def _plane(steps: Steps, images: PackedImages, labels: Array) -> tuple[str, Chart]:
     points = run_steps(steps, images)
     series = {name: tuple(points[labels == name, :2].T) for name in np.unique(labels).tolist()}
-    chart = scatter_chart(series, "first discriminant", "second discriminant")
-    return "Validation images in the plane of the first two discriminants", chart
+    plane = chart(series, "first discriminant", "second discriminant", lines=False)
+    return "Validation images in the plane of the first two discriminants", plane

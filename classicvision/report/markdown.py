@@ -20,3 +20,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.2f}"
+
+
+def rounded(number: int, unit: str = "") -> str:
+    """Two significant digits and a metric prefix, as in 1.2 MB."""
+    value = float(f"{number:.2g}")
+    power = min((len(f"{value:.0f}") - 1) // 3, 4)
+    return f"{value / 1000**power:g} {['', 'k', 'M', 'G', 'T'][power]}{unit}".strip()

@@ -1,51 +1,121 @@
 """Reads a study's files as they are in the workspace or at a git revision."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array
 from classicvision.core.spreadsheet import read_csv
-from classicvision.study.layout import METRICS, PARAMS, PREDICTIONS
+from classicvision.report.records import (
+    ANSWERS,
+    IMAGE_LIST,
+    Sample,
+    originals,
+    recorded_answers,
+)
+from classicvision.study.layout import METRICS, PARAMS, PREDICTIONS, SAMPLES
 from classicvision.study.params import Params
 from classicvision.study.study import read_params
+from classicvision.training.metrics import DIGITS, ranking_key
 
 
 @dataclass(frozen=True)
 class Revision:
-    """A commit, or the workspace if `commit` is None."""
+    """A commit, or the workspace if `commit` is None.
+
+    The records in git come first. DVC's files stand in where they are missing or out of date.
+    """
 
     commit: str | None = None
 
+    @cached_property
     def params(self) -> Params | None:
-        content = self._read(PARAMS)
-        return None if content is None else read_params(content)
+        content = self._from_git(PARAMS)
+        return read_params(content) if content else None
 
+    @cached_property
     def metrics(self) -> dict[str, dict[str, Any]]:
-        params = self.params()
-        names = params.experiments if params else {}
-        contents = {name: self._read(METRICS / f"{name}.json") for name in names}
+        """Of each experiment that has run."""
+        names = self.params.experiments if self.params else {}
+        contents = {name: self._from_git(METRICS / f"{name}.json") for name in names}
         return {name: json.loads(content) for name, content in contents.items() if content}
 
-    def predictions(self, experiment: str) -> list[dict[str, str]] | None:
-        """From the workspace, the cache or the remote; None if none of them has the file."""
+    @property
+    def best(self) -> str | None:
+        metric = self.params.selection.metric if self.params else ""
+        keys = {name: ranking_key(scores, metric) for name, scores in self.metrics.items()}
+        return max(keys, key=keys.__getitem__, default=None)
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """Every image; none if the list is not to be had."""
+        is_current = all(self._is_recorded(name) for name in self.metrics)
+        listed = _table(self._from_git(IMAGE_LIST)) if is_current else []
+        return listed or originals(self._from_dvc(SAMPLES))
+
+    def test_samples(self, experiment: str) -> list[Sample]:
+        """The images that the experiment was tested on, in order; none if they are not known."""
+        if self._is_recorded(experiment) and self.samples:
+            return [sample for sample in self.samples if sample["part"] == "test"]
+        contents = {sample["id"]: sample["content"] for sample in self.samples}
+        return [
+            {"id": row["id"], "label": row["actual"], "content": contents.get(row["id"], "")}
+            for row in self._predictions(experiment)
+        ]
+
+    def answers(self, experiment: str) -> Array | None:
+        """Which test images it got right; None if no file at hand agrees with its metrics."""
+        metrics = self.metrics[experiment]
+
+        def agrees(right: Array) -> bool:
+            count = metrics["test_images"]
+            accuracy = round(int(right.sum()) / count, DIGITS)
+            return len(right) == count and accuracy == metrics["accuracy"]
+
+        if self._is_recorded(experiment):
+            right = recorded_answers(self._record, experiment, metrics["test_images"])
+            if agrees(right):
+                return right
+        right = np.array(
+            [row["actual"] == row["predicted"] for row in self._predictions(experiment)]
+        )
+        return right if agrees(right) else None
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        return json.loads(self._from_git(ANSWERS) or "{}")
+
+    def _is_recorded(self, experiment: str) -> bool:
+        return self._record.get("test_set") == self.metrics[experiment]["test_set"]
+
+    def _predictions(self, experiment: str) -> list[dict[str, str]]:
+        return self._from_dvc(PREDICTIONS / f"{experiment}.csv")
+
+    def _from_git(self, path: Path) -> bytes:
+        if self.commit is None:
+            return path.read_bytes() if path.exists() else b""
+        return _git("show", f"{self.commit}:./{path.as_posix()}").stdout
+
+    def _from_dvc(self, path: Path) -> list[dict[str, str]]:
+        """A table from the workspace, the cache or the remote; empty if none of them has it."""
         import dvc.api
 
-        path = (PREDICTIONS / f"{experiment}.csv").as_posix()
+        # At a revision, DVC reads a path from the repository's root, not from here.
+        prefix = os.fsdecode(_git("rev-parse", "--show-prefix").stdout).rstrip("\n")
+        name = (prefix if self.commit else "") + path.as_posix()
         try:
-            return read_csv(StringIO(dvc.api.read(path, rev=self.commit, encoding="utf-8")))
+            return _table(dvc.api.read(name, rev=self.commit, mode="rb"))
         except Exception:  # Each kind of remote fails with exceptions of its own.
-            return None
-
-    def _read(self, path: Path) -> bytes | None:
-        if self.commit is None:
-            return path.read_bytes() if path.exists() else None
-        shown = _git("show", f"{self.commit}:./{path.as_posix()}")
-        return None if shown.returncode else shown.stdout
+            return []
 
 
 def resolve(name: str) -> Revision:
@@ -73,3 +143,7 @@ def stale_stages() -> list[str]:
 
 def _git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(["git", *arguments], capture_output=True)
+
+
+def _table(content: bytes) -> list[dict[str, str]]:
+    return read_csv(StringIO(content.decode(), newline=""))

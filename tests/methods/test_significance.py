@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from classicvision.report.significance import counted_difference, paired_difference, verdicts
+from classicvision.report.significance import (
+    balanced_difference,
+    counted_difference,
+    independent_difference,
+    paired_difference,
+    verdicts,
+)
 from classicvision.training.intervals import wilson
 
 
@@ -52,3 +58,31 @@ def test_about_five_percent_are_false_alarms(paired, rows):
     tables = (verdicts({row: difference() for row in range(rows)}) for _ in range(1000))
     alarms = np.mean([set(table.values()) != {"within noise"} for table in tables])
     assert 0.03 <= alarms <= 0.06
+
+
+def test_with_one_class_the_balanced_test_is_mcnemars():
+    before, after = answers(np.random.default_rng(0), 0.72)
+    balanced = balanced_difference(before, after, np.zeros(1000))
+    paired = paired_difference(before, after)
+    assert balanced.interval == pytest.approx(paired.interval)
+    assert balanced.p_value == pytest.approx(paired.p_value, abs=0.015)
+
+
+def test_losing_a_rare_class_is_seen_although_accuracy_stays():
+    labels = np.arange(200) < 20
+    before, after = np.arange(200) < 180, ~labels
+    assert paired_difference(before, after).change == 0
+    assert verdicts({0: balanced_difference(before, after, labels)}) == {0: "worse"}
+
+
+@pytest.mark.parametrize("sizes", [[300], [400, 12], [1] * 120, [5] * 40])
+def test_separate_sets_seldom_differ_by_chance_and_often_in_truth(sizes):
+    rng, sizes = np.random.default_rng(0), np.array(sizes)
+
+    def alarms(before, after):
+        draws = ([rng.binomial(sizes, share) for share in (before, after)] for _ in range(500))
+        found = [independent_difference(first, sizes, second, sizes) for first, second in draws]
+        return np.mean([difference.p_value < 0.05 for difference in found])
+
+    assert alarms(0.8, 0.8) < 0.07
+    assert alarms(0.9, 0.6) > 0.8

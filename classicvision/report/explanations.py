@@ -1,0 +1,70 @@
+"""Why a model answered as it did: the images that it finds alike, and the regions that count."""
+
+from itertools import product
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.core.parallel import chunks
+from classicvision.export.graph import run_steps
+from classicvision.export.model import Model
+from classicvision.numerics.linalg import squared_norms
+from classicvision.report.fitted import Fitted
+from classicvision.study.study import Study
+
+NEIGHBOURS = 3
+# The search reads at most this many values: every image, unless the study is very large.
+SEARCHED_VALUES = 500_000_000
+SEARCH_ROWS = 1024
+# A window covers 2×2 cells of this grid.
+GRID = 5
+WINDOWS = (GRID - 1) ** 2
+
+
+def nearest_training_images(
+    study: Study, experiment: str, fitted: Fitted, rows: Array
+) -> tuple[Array, int]:
+    """For those rows of the split, the nearest rows that trained, and how many were searched."""
+    split = study.split
+    features = study.features(study.params.experiments[experiment].features, fitted.kept_blocks)
+    weights = [fitted.weights.get(part.name, 1.0) for part in features.parts]
+    scales = np.repeat(np.sqrt(weights), features.blocks()).astype(np.float32)
+    trained = split.development if study.params.selection.refit else split.training()
+    candidates = np.flatnonzero(split.copies[trained] == 0)
+    candidates = candidates[:: 1 + len(candidates) * len(scales) // SEARCHED_VALUES]
+
+    queries = features.read(rows) * scales
+    # Centring keeps float32 accurate for features that lie far from zero.
+    centre = queries.mean(axis=0)
+    queries -= centre
+    distances = np.empty((len(rows), len(candidates)), np.float32)
+    for some in chunks(len(candidates), SEARCH_ROWS):
+        others = features.read(candidates[some]) * scales - centre
+        distances[:, some] = squared_norms(others) - 2 * queries @ others.T
+    nearest = np.empty((len(rows), min(NEIGHBOURS, len(candidates))), int)
+    for place in range(nearest.shape[1]):
+        nearest[:, place] = distances.argmin(axis=1)
+        distances[np.arange(len(rows)), nearest[:, place]] = np.inf
+    return candidates[nearest], len(candidates)
+
+
+def occlusion_map(model: Model, image: Array, predicted: int, actual: int) -> Array:
+    """For each cell of a grid, how far hiding it cuts the predicted class's lead over the actual.
+
+    This is the occlusion map of Zeiler and Fergus (2014), scaled to a largest value of 1.
+    """
+    down, across = (np.linspace(0, side, GRID + 1).round().astype(int) for side in image.shape[:2])
+    corners = list(product(range(GRID - 1), repeat=2))
+    variants = [image]
+    for row, column in corners:
+        hidden = image.copy()
+        hidden[down[row] : down[row + 2], across[column] : across[column + 2]] = image.mean((0, 1))
+        variants.append(hidden)
+    scores = model.classifier.class_scores(run_steps(model.steps, variants))
+    leads = scores[:, predicted] - scores[:, actual]
+    total, windows = np.zeros((2, GRID, GRID))
+    for (row, column), lead in zip(corners, leads[1:], strict=True):
+        total[row : row + 2, column : column + 2] += leads[0] - lead
+        windows[row : row + 2, column : column + 2] += 1
+    cuts = np.maximum(total / windows, 0)
+    return cuts / (cuts.max() or 1)
