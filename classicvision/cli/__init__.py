@@ -70,6 +70,9 @@ def init(
         Literal["white", "black", "grey"] | None, Option(help="What shows through transparency.")
     ] = None,
     skip_unreadable: SkipUnreadable = False,
+    track_images: Annotated[
+        bool, Option("--track-images", help="Copy the images into the study, and add them to DVC.")
+    ] = False,
 ) -> None:
     """Make a study: a folder in which `dvc repro` trains and scores models."""
     from classicvision.cli.init import init_study
@@ -92,7 +95,7 @@ def init(
         "skip_unreadable": skip_unreadable or None,
     }
     options = {key: value for key, value in settings.items() if value is not None}
-    init_study(directory, study, images, options, pretrained)
+    init_study(directory, study, images, options, pretrained, track_images)
 
 
 def _numbers(text: str | None, kind: type[float]) -> list[float] | None:
@@ -132,13 +135,14 @@ def export(
 def compare(
     revision: Annotated[str, Argument(help="The git revision to compare the workspace with.")],
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit 1 if an experiment is significantly worse.")
+        bool,
+        Option("--fail-on-regression", help="Exit 1 if a result is worse, or cannot be compared."),
     ] = False,
     fail_on_stale: Annotated[
         bool, Option("--fail-on-stale", help="Exit 1 if dvc.lock is out of date.")
     ] = False,
 ) -> None:
-    """Say, as Markdown for a pull request, which results changed by more than noise."""
+    """Say, as Markdown for a pull request, which images and results changed."""
     from classicvision.report.comparison import print_comparison
 
     raise typer.Exit(print_comparison(revision, fail_on_regression, fail_on_stale))

@@ -7,10 +7,14 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from classicvision.cli.tracking import add_to_dvc, copy_images, place_for_copy
 from classicvision.core.errors import InputError
 from classicvision.core.files import write_text
+from classicvision.datasets.base import DatasetSettings, account_for
+from classicvision.datasets.folder import outside_inputs
 from classicvision.study.layout import BUNDLE, LOCK, PARAMS
 from classicvision.study.scaffold import CACHE_TYPE, LISTS, enclosing_repository, generated_files
+from classicvision.study.workflow import write_workflow
 
 DVC_CONFIG = {"core": {"analytics": False, "check_update": False}, "cache": {"type": CACHE_TYPE}}
 
@@ -21,21 +25,27 @@ def init_study(
     images: Path | None,
     options: dict[str, Any],
     pretrained: str | None = None,
+    track_images: bool = False,
 ) -> None:
     """`options` are keys of `dataset`, for a folder of `images`."""
     if (study is None) == (images is None):
         raise InputError(f"Give either --images FOLDER or --study with one of: {_study_names()}.")
-    if study and (options or pretrained):
+    if study and (options or pretrained or track_images):
         raise InputError("These options go with --images. To change a study, edit its params.yaml.")
     if not shutil.which("git"):
         raise InputError("DVC needs git. Install it and try again.")
     directory = directory.resolve()
     _refuse_to_overwrite(directory)
     watched: list[str] = []
+    copy = None
     if images is None:
         params = _ready_made(str(study))
     else:
-        params, watched = _own_images(images.resolve(), directory, options, pretrained)
+        settings = DatasetSettings(name="folder", path=str(images.resolve()), **options)
+        copy = place_for_copy(settings, directory) if track_images else None
+        params, watched = _own_images(settings, copy, directory, options, pretrained)
+        if copy:
+            copy_images(settings, copy)
     files = generated_files(directory, watched) | {str(PARAMS): params}
     files |= {name: "".join(f"{line}\n" for line in lines) for name, lines in LISTS.items()}
     is_new = enclosing_repository(directory) is None
@@ -43,26 +53,34 @@ def init_study(
         write_text(directory / name, text)
     if is_new:
         _make_repository(directory)
+    if copy:
+        add_to_dvc(copy)
+        print(f"The study reads a copy of the images, which DVC tracks. Add new ones to {copy}.")
+    elif images:
+        print("The images stay outside DVC. To version and share a copy, give --track-images.")
+    print(write_workflow(directory))
     print(f"Made a study in {directory}. Run `dvc repro` there.")
 
 
 def _own_images(
-    images: Path, directory: Path, options: dict[str, Any], pretrained: str | None
+    settings: DatasetSettings,
+    copy: Path | None,
+    directory: Path,
+    options: dict[str, Any],
+    pretrained: str | None,
 ) -> tuple[str, list[str]]:
     """The text of `params.yaml`, and the inputs that DVC must watch besides the folder."""
-    from classicvision.datasets.base import DatasetSettings, account_for
-    from classicvision.datasets.folder import outside_inputs
     from classicvision.study.planning import plan
 
     def relative(path: Path) -> str:
         return Path(os.path.relpath(path, directory)).as_posix()
 
+    images = Path(settings.path)
     if directory.is_relative_to(images):
         raise InputError(f"The study would be inside {images}. Choose a folder outside it.")
-    settings = DatasetSettings(name="folder", path=str(images), **options)
     account = account_for(settings)
     print(*account.notes, sep="\n")
-    given = {"name": "folder", "path": relative(images)} | options
+    given = {"name": "folder", "path": relative(copy or images)} | options
     params, survey = plan(account.samples, given, pretrained)
     print(survey.summary)
     return params, [relative(path) for path in outside_inputs(settings)]

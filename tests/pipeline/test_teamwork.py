@@ -1,6 +1,9 @@
 """One person runs and pushes; others pull, change, and review."""
 
+import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,45 +11,82 @@ from helpers import (
     ROOT,
     commit,
     digit_images,
-    make_study,
     refusal,
     run,
     save_image,
     set_param,
-    small_params,
     stages_run,
 )
 from moto.server import ThreadedMotoServer
+from ruamel.yaml import YAML
 
+from classicvision.cli.init import init_study
+from classicvision.core.errors import InputError
+from classicvision.report import comparison
+from classicvision.report.changes import changes, unchanged
 from classicvision.report.markdown import code
+from classicvision.study.workflow import installed_from, write_workflow
 
-PARAMS = small_params(
-    features={"hog": {"method": "hog", "cell": 4}, "pixels": {"method": "pixels"}},
-    experiments={
+IMAGES, LABELS = digit_images(400)
+SECTIONS = {
+    "features": {"hog": {"method": "hog", "size": 16, "cell": 4}, "pixels": {"method": "pixels"}},
+    "experiments": {
         "hog_knn": {"features": "hog", "method": "knn", "k": 5},
         "pixels_knn": {"features": "pixels", "method": "knn", "k": 5},
     },
-)
+}
+# The study is a folder of its repository, which DVC treats differently from the root.
+STUDY = "our study"
+
+
+def save_digits(folder, numbers):
+    for number in numbers:
+        if LABELS[number] < 5:
+            save_image(folder / str(LABELS[number]) / f"{number}.png", IMAGES[number])
+    return folder
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    study = make_study(tmp_path_factory.mktemp("team") / "study", PARAMS)
-    run(study, "dvc", "repro")
-    commit(study)
-    return study
+    photos = save_digits(tmp_path_factory.mktemp("photos") / "digits", range(320))
+    root = tmp_path_factory.mktemp("team")
+    run(root, "git", "init")
+    run(root, "dvc", "init")
+    commit(root)
+    before = {path: path.stat()[:7] for path in photos.rglob("*")}
+    init_study(root / STUDY, None, photos, {"group_copies": False}, track_images=True)
+    assert {path: path.stat()[:7] for path in photos.rglob("*")} == before
+    params = YAML().load(root / STUDY / "params.yaml")
+    kept = {key: params[key] for key in ("dataset", "selection", "vocabulary")}
+    YAML().dump(kept | SECTIONS, root / STUDY / "params.yaml")
+    run(root / STUDY, "dvc", "repro")
+    commit(root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def worsened(finished, tmp_path_factory):
+    """A further commit, which changes the images in every way and ruins one classifier."""
+    root = Path(shutil.copytree(finished, tmp_path_factory.mktemp("worse") / "a"))
+    images = save_digits(root / STUDY / "dataset/digits", range(320, 400))
+    for number in (0, 10, 20):
+        (images / f"0/{number}.png").rename(images / f"1/{number}.png")
+    (images / "2/2.png").rename(images / "2/<b>.png")
+    (images / "3/3.png").unlink()
+    set_param(root / STUDY, "experiments.pixels_knn.k", 80)
+    set_param(root / STUDY, "experiments.pixels_knn.class_weight", {"4": 1000})
+    run(root / STUDY, "dvc", "repro")
+    commit(root)
+    return root / STUDY
 
 
 @pytest.fixture
 def study(finished, tmp_path):
-    return Path(shutil.copytree(finished, tmp_path / "a"))
+    return Path(shutil.copytree(finished, tmp_path / "a")) / STUDY
 
 
-@pytest.fixture(params=["folder", "s3"])
-def remote(request, study, tmp_path):
-    if request.param == "folder":
-        yield run(study, "dvc", "remote", "add", "--default", "team", tmp_path / "shared")
-        return
+@pytest.fixture
+def bucket(study):
     import s3fs
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
@@ -58,29 +98,21 @@ def remote(request, study, tmp_path):
     server.stop()
 
 
-def clone(study, name):
-    run(study.parent, "git", "clone", study, f"elsewhere/{name}")
-    return study.parent / "elsewhere" / name
+@pytest.fixture
+def compare(monkeypatch, capsys):
+    """Compares in this process, taking `dvc.lock` for current: the dry run is the slow part."""
+    monkeypatch.setattr(comparison, "stale_stages", list)
+
+    def compare(study, revision):
+        monkeypatch.chdir(study)
+        return comparison.print_comparison(revision, True, False), capsys.readouterr().out
+
+    return compare
 
 
-def test_sharing_a_cache(study, remote, tmp_path):
-    commit(study)
-    run(study, "dvc", "push")
-    everything = clone(study, "b")
-    run(everything, "dvc", "pull")
-    assert run(everything, "dvc", "status", "--json").stdout.strip() == "{}"
-    assert stages_run(run(everything, "dvc", "repro")) == []
-    seven = save_image(tmp_path / "seven.png", digit_images(8)[0][7])
-    assert "seven.png,7," in run(everything, "classicvision", "predict", "best", seven).stdout
-
-    little = clone(study, "c")
-    set_param(little, "experiments.hog_knn.k", 1)
-    run(little, "dvc", "pull", "evaluate", "evaluate_bow", "curve")
-    result = run(little, "dvc", "repro", "--pull", "--allow-missing")
-    assert stages_run(result) == ["check", "train@hog_knn", "evaluate@hog_knn", "report"]
-    assert [path.name for path in little.glob("data/features/*")] == ["hog"]
-    assert [path.name for path in little.glob("data/models/*")] == ["hog_knn.npz"]
-    assert "| paired" in run(little, "classicvision", "compare", "HEAD").stdout
+def clone(study, folder):
+    run(study, "git", "clone", study.parent, folder)
+    return folder / STUDY
 
 
 def verdict_row(output, name):
@@ -88,31 +120,176 @@ def verdict_row(output, name):
     return [cell.strip() for cell in row.split("|")[-3:-1]]
 
 
-def test_review(study):
-    gates = ("--fail-on-regression", "--fail-on-stale")
-    assert "No result changed" in run(study, "classicvision", "compare", "HEAD", *gates).stdout
-    set_param(study, "experiments.hog_knn.k", 9)
-    set_param(study, "experiments.pixels_knn.k", 900)
-    run(study, "dvc", "repro")
+def test_sharing_a_cache(study, bucket, tmp_path):
     commit(study)
-    for folder, evidence in ((study, "paired"), (clone(study, "no-cache"), "counts")):
-        result = run(folder, "classicvision", "compare", "HEAD~1", *gates, check=False)
-        assert verdict_row(result.stdout, "pixels_knn") == [evidence, "**worse**"]
-        assert verdict_row(result.stdout, "hog_knn") == [evidence, "within noise"]
-        assert "`experiments.hog_knn.k`" in result.stdout
-        assert (result.returncode, "stale" in result.stdout) == (1, False)
+    run(study, "dvc", "push")
+    everything = clone(study, tmp_path / "b")
+    run(everything, "dvc", "pull")
+    assert run(everything, "dvc", "status", "--json").stdout.strip() == "{}"
+    assert (
+        "3.png,3," in run(everything, "classicvision", "predict", "best", "dataset/digits/3").stdout
+    )
 
-    set_param(folder, "experiments.hog_knn.k", 3)
-    result = run(folder, "classicvision", "compare", "HEAD", "--fail-on-stale", check=False)
+    little = clone(study, tmp_path / "c")
+    set_param(little, "experiments.hog_knn.k", 1)
+    run(little, "dvc", "pull", "evaluate", "evaluate_bow", "curve")
+    result = run(little, "dvc", "repro", "--pull", "--allow-missing")
+    assert stages_run(result) == ["check", "train@hog_knn", "evaluate@hog_knn", "review", "report"]
+    assert [path.name for path in little.glob("data/features/*")] == ["hog"]
+    assert [path.name for path in little.glob("data/models/*")] == ["hog_knn.npz"]
+
+
+def test_a_regression_is_caught_across_changes_to_the_images(worsened, compare):
+    status, output = compare(worsened, "HEAD~1")
+    added = sum(LABELS[320:] < 5)
+    assert f"Images: {added} added, 1 removed, 3 relabelled, 1 renamed" in output
+    assert "`2/<b>.png`" in output and "`experiments.pixels_knn.k`" in output
+    assert "the test sets differ" in output
+    assert verdict_row(output, "pixels_knn") == ["paired", "**worse**"]
+    assert verdict_row(output, "hog_knn") == ["paired", "within noise"]
+    assert status == 1
+    status, output = compare(worsened, "HEAD")
+    assert (status, "No image changed" in output, "No result changed" in output) == (0, True, True)
+
+
+def test_a_revision_without_records_is_read_from_dvc_or_else_fails(worsened, compare, tmp_path):
+    """Release 0.2.0 left predictions in DVC's cache, and no list of the images."""
+    study = Path(shutil.copytree(worsened.parent, tmp_path / "a")) / STUDY
+    latest = run(study, "git", "rev-parse", "HEAD").stdout.strip()
+    run(study, "git", "checkout", "HEAD~1")
+    run(study, "git", "rm", "reports/answers.json", "reports/images.csv")
+    lock = YAML().load(study / "dvc.lock")
+    prepare = lock["stages"]["prepare"]
+    prepare["outs"] = [out for out in prepare["outs"] if out["path"] != "data/samples.csv"]
+    YAML().dump(lock, study / "dvc.lock")
+    commit(study)
+    run(study, "git", "tag", "old")
+    run(study, "git", "checkout", latest)
+    status, output = compare(study, "old")
+    assert (status, verdict_row(output, "pixels_knn")) == (1, ["paired", "**worse**"])
+    assert "cannot be listed" in output
+
+    status, output = compare(clone(study, tmp_path / "b"), "old")
+    assert (status, verdict_row(output, "hog_knn")) == (1, ["", "**not compared**"])
+
+
+def test_counts_stand_in_for_missing_predictions(study, compare):
+    path = study / "metrics/hog_knn.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"accuracy": 0.5}))
+    status, output = compare(study, "HEAD")
+    assert (status, verdict_row(output, "hog_knn")) == (1, ["counts", "**worse**"])
+
+
+def test_what_was_not_compared_does_not_pass(worsened, compare, tmp_path):
+    study = clone(worsened, tmp_path / "a")
+    status, output = compare(study, "HEAD~2")
+    assert (status, "Nothing was compared" in output) == (1, True)
+
+    set_param(study, "experiments", {"other": SECTIONS["experiments"]["pixels_knn"]})
+    status, output = compare(study, "HEAD")
+    assert (status, verdict_row(output, "other")) == (1, ["", "**not run**"])
+
+    (study / "metrics/pixels_knn.json").rename(study / "metrics/other.json")
+    record = study / "reports/answers.json"
+    record.write_text(record.read_text().replace("pixels_knn", "other"))
+    status, output = compare(study, "HEAD")
+    assert (status, verdict_row(output, "hog_knn` → `other")) == (1, ["paired", "**worse**"])
+
+    images = study / "reports/images.csv"
+    images.write_text(images.read_text().replace(",test,", "s,test,"))
+    status, output = compare(study, "HEAD~1")
+    assert (status, "Not compared: only 0 of" in output) == (1, True)
+    assert "no revision 'nowhere'" in refusal(study, "classicvision", "compare", "nowhere")
+
+
+def test_results_that_are_out_of_date_do_not_pass(worsened, tmp_path):
+    study = clone(worsened, tmp_path / "a")
+    set_param(study, "experiments.hog_knn.k", 3)
+    result = run(study, "classicvision", "compare", "HEAD", "--fail-on-regression", check=False)
     assert (result.returncode, "is stale" in result.stdout) == (1, True)
-    assert "no revision 'nowhere'" in refusal(folder, "classicvision", "compare", "nowhere")
 
 
-def test_different_test_sets_are_not_compared(study):
-    set_param(study, "dataset.seed", 1)
-    run(study, "dvc", "repro", "evaluate@hog_knn")
-    output = run(study, "classicvision", "compare", "HEAD", "--fail-on-regression").stdout
-    assert verdict_row(output, "hog_knn") == ["", "test sets differ"]
+def test_copies_and_edits_are_matched():
+    def samples(*rows):
+        return [{"id": i, "label": j, "content": k, "part": "test"} for i, j, k in rows]
+
+    before = samples("ax1", "bx1", "cy2", "dy3")
+    after = samples("bx1", "ey1", "cy9", "fx1", "dy3")
+    found = {kind: len(images) for kind, images in changes(before, after).items()}
+    assert found == {"added": 1, "edited": 1, "renamed": 1}
+    assert unchanged(before, after) == [(1, 0), (0, 3), (3, 4)]
+
+
+def run_job(root, base, scratch, source="classicvision"):
+    """Runs the workflow's commands as GitHub would, until one fails; then its comment."""
+    [workflow] = root.glob(".github/workflows/*.yml")
+    scratch.mkdir()
+    (scratch / "gh").write_text('#!/bin/sh\ncp "$5" "$RUNNER_TEMP/posted.md"\n')
+    (scratch / "gh").chmod(0o755)
+    context = {
+        "${{ vars.CLASSICVISION_SOURCE }}": source,
+        "${{ github.event.pull_request.base.sha }}": base,
+    }
+    runner = {
+        "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
+        "RUNNER_TEMP": str(scratch),
+        "GITHUB_STEP_SUMMARY": str(scratch / "summary.md"),
+        "PIP_NO_INDEX": "1",  # so the package that is under test satisfies pip
+    }
+    failure = None
+    for step in YAML().load(workflow)["jobs"]["compare"]["steps"]:
+        if "run" in step and step.get("if", "").startswith("failure()") == bool(failure):
+            variables = {name: context.get(value, value) for name, value in step["env"].items()}
+            shell = ["bash", "-eo", "pipefail"] if step.get("shell") else ["bash", "-e"]
+            folder = root / step.get("working-directory", ".")
+            result = run(folder, *shell, "-c", step["run"], check=False, env=runner | variables)
+            failure = failure or (result if result.returncode else None)
+    return failure
+
+
+def test_the_workflow_runs_in_a_clean_clone(worsened, tmp_path):
+    root = clone(worsened, tmp_path / "clone").parent
+    assert run_job(root, "HEAD~1", tmp_path / "worse").returncode == 1
+    comment = (tmp_path / "worse/posted.md").read_text()
+    assert verdict_row(comment, "pixels_knn") == ["paired", "**worse**"]
+    assert "3 relabelled" in comment and "stale" not in comment
+
+    assert run_job(root, "HEAD~2", tmp_path / "first") is None
+    assert "Nothing was compared" in (tmp_path / "first/summary.md").read_text()
+    assert "CLASSICVISION_SOURCE" in run_job(root, "HEAD", tmp_path / "unset", source="").stdout
+
+
+def test_no_workflow_is_overwritten(tmp_path):
+    run(tmp_path, "git", "init")
+    taken = tmp_path / ".github/workflows/classicvision.yml"
+    taken.parent.mkdir(parents=True)
+    taken.write_text("mine")
+    assert "classicvision-2.yml" in write_workflow(tmp_path)
+    assert taken.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("url", "source"),
+    [
+        ("https://git.example.invalid/cv.git", "git+https://git.example.invalid/cv.git@abc"),
+        ("https://token@git.example.invalid/cv.git", ""),
+        ("file:///home/me/cv", ""),
+    ],
+)
+def test_the_workflow_installs_from_a_public_address_only(tmp_path, monkeypatch, url, source):
+    record = tmp_path / "classicvision-1.dist-info/direct_url.json"
+    record.parent.mkdir()
+    record.write_text(json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}}))
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    assert installed_from() == source
+
+
+def test_a_table_outside_the_folder_cannot_be_tracked(tmp_path):
+    photos = save_digits(tmp_path / "photos", range(5))
+    (tmp_path / "labels.csv").write_text("path,label\n0/0.png,a\n")
+    with pytest.raises(InputError, match="copies only"):
+        init_study(tmp_path / "study", None, photos, {"labels": "../labels.csv"}, track_images=True)
+    assert not (tmp_path / "study").exists()
 
 
 def test_text_cannot_break_out_of_a_markdown_cell():
@@ -120,5 +297,10 @@ def test_text_cannot_break_out_of_a_markdown_cell():
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_the_workflow_is_valid():
-    assert run(ROOT, "actionlint", ".github/workflows/review.yml").stdout == ""
+def test_the_workflows_are_valid(tmp_path):
+    run(tmp_path, "git", "init")
+    (tmp_path / STUDY).mkdir()
+    write_workflow(tmp_path)
+    write_workflow(tmp_path / STUDY)
+    workflows = [*tmp_path.glob(".github/workflows/*"), *ROOT.glob(".github/workflows/*")]
+    assert run(ROOT, "actionlint", *workflows).stdout == ""
