@@ -5,14 +5,17 @@ from functools import lru_cache
 from typing import Annotated, ClassVar
 
 import numpy as np
-from annotated_types import MinLen
+from annotated_types import Le, MinLen
 
-from classicvision.core.estimator import Array, Count, Estimator, estimator
+from classicvision.core.estimator import Array, Count, Estimator, Positive, estimator
+from classicvision.images.arrays import rescale
 
 CELLS = 4
 
 
 class Descriptor(Estimator):
+    """Turns an image into any number of local descriptors, each of `length` values."""
+
     length: ClassVar[int]
 
     def describe(self, image: Array) -> tuple[Array, Array]:
@@ -22,24 +25,40 @@ class Descriptor(Estimator):
 
 @estimator
 class GridDescriptor(Descriptor):
-    """Describes windows of 4×4 cells, `step` pixels apart, at each cell size in `bin_sizes`."""
+    """Describes square windows of cells, on a grid.
+
+    Parameters
+    ----------
+    bin_sizes : sequence of int, default=(4,)
+        The sides of the cells, in pixels. Each gives a grid of windows.
+    step : int, default=4
+        The distance between neighbouring windows, in pixels.
+    scales : sequence of float, default=(1.0,)
+        The image is described at each of these magnifications. Unlike larger cells, a smaller
+        image has fewer windows, so coarse scales cost little.
+    """
+
+    cells: ClassVar[int] = CELLS
 
     bin_sizes: Annotated[Sequence[Count], MinLen(1)] = (4,)
     step: Count = 4
+    scales: Annotated[Sequence[Annotated[Positive, Le(4)]], MinLen(1)] = (1.0,)
 
     def describe(self, image: Array) -> tuple[Array, Array]:
-        height, width = image.shape[:2]
-        grids = [
-            (size, _starts(height, size, self.step), _starts(width, size, self.step))
-            for size in self.bin_sizes
-        ]
-        most = sum(len(ys) * len(xs) for _, ys, xs in grids)
+        grids = []
+        for scale in self.scales:
+            level = self._convert(rescale(image, scale))
+            for size in self.bin_sizes:
+                span = (self.cells - 1) * size
+                ys, xs = (_starts(side - span, self.step) for side in level.shape[:2])
+                grids.append((level, size, ys, xs))
+        most = sum(len(ys) * len(xs) for _, _, ys, xs in grids)
         descriptors = np.empty((most, self.length), np.float32)
         positions = np.empty((most, 2), np.float32)
-        image, done = self._convert(image), 0
-        for size, ys, xs in grids:
+        done = 0
+        for level, size, ys, xs in grids:
             if len(ys) and len(xs):
-                done += self._fill(image, size, ys, xs, descriptors[done:], positions[done:])
+                done += self._fill(level, size, ys, xs, descriptors[done:], positions[done:])
         return descriptors[:done], positions[:done]
 
     def _convert(self, image: Array) -> Array:
@@ -53,7 +72,6 @@ class GridDescriptor(Descriptor):
 
 
 @lru_cache(maxsize=4096)
-def _starts(side: int, size: int, step: int) -> Array:
+def _starts(room: int, step: int) -> Array:
     """Where the windows' first cells have their centres, with the slack split evenly."""
-    room = side - (CELLS - 1) * size
     return np.arange((room - 1) % step // 2, room, step)

@@ -13,7 +13,13 @@ LAB_SCALES = np.array([1 / 255, 3 / 255, 3 / 255], np.float32)
 
 @estimator
 class ColourDescriptor(GridDescriptor):
-    """The mean and standard deviation of L, a and b in each of 4×4 cells."""
+    """The mean and standard deviation of L, a and b in each of 4×4 cells.
+
+    Examples
+    --------
+    >>> ColourDescriptor().describe(np.zeros((32, 32, 3), np.uint8))[0].shape
+    (25, 96)
+    """
 
     length = CELLS * CELLS * 6
 

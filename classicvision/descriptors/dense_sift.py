@@ -23,7 +23,21 @@ CELL_WEIGHTS = np.outer(_GAUSSIAN, _GAUSSIAN).astype(np.float32)
 
 @estimator
 class DenseSIFT(GridDescriptor):
-    """`blur` is the smoothing σ as a share of the bin size; `root` gives RootSIFT."""
+    """Eight gradient directions in each of 4×4 cells. Flat windows are left out.
+
+    Parameters
+    ----------
+    blur : float, default=0.0
+        The σ of a Gaussian blur that comes first, as a share of the bin size.
+    root : bool, default=False
+        Give RootSIFT: the square roots of the descriptor's shares.
+
+    Examples
+    --------
+    >>> image = np.random.default_rng(0).integers(256, size=(32, 32), dtype=np.uint8)
+    >>> DenseSIFT().describe(image)[0].shape
+    (25, 128)
+    """
 
     length = LENGTH
     blur: NonNegative = 0.0
@@ -37,6 +51,11 @@ class DenseSIFT(GridDescriptor):
     ) -> int:
         if self.blur:
             image = cv2.GaussianBlur(image, (0, 0), self.blur * size)
+        return self._describe(image, size, ys, xs, descriptors, positions)
+
+    def _describe(
+        self, image: Array, size: int, ys: Array, xs: Array, descriptors: Array, positions: Array
+    ) -> int:
         return _describe(image, size, ys, xs, self.root, descriptors, positions)
 
 
@@ -47,7 +66,7 @@ def _describe(
     height, width = image.shape
     rows, row_of = _cell_centres(ys, size, height)
     columns, column_of = _cell_centres(xs, size, width)
-    cells = _smooth_at(_orientation_planes(image), size, rows, columns)
+    cells = smooth_at(orientation_planes(image), size, rows, columns)
     windows = descriptors.reshape((-1, CELLS, CELLS, ORIENTATIONS))
     count, middle = 0, (CELLS - 1) * size / 2 + 0.5
     for y in ys:
@@ -57,7 +76,7 @@ def _describe(
                     row, column = row_of[y + i * size], column_of[x + j * size]
                     for k in range(ORIENTATIONS):
                         windows[count, i, j, k] = CELL_WEIGHTS[i, j] * cells[row, column, k]
-            if _normalise(descriptors[count], root):
+            if normalise(descriptors[count], root):
                 positions[count, 0] = (x + middle) / width
                 positions[count, 1] = (y + middle) / height
                 count += 1
@@ -75,7 +94,7 @@ def _cell_centres(starts: Array, size: int, side: int) -> tuple[Array, Array]:
 
 
 @vectorised
-def _orientation_planes(image: Array) -> Array:
+def orientation_planes(image: Array) -> Array:
     """Return shape (height, width × 8): each gradient's length, shared by two orientations."""
     height, width = image.shape
     planes = np.zeros((height, width * ORIENTATIONS), np.float32)
@@ -110,7 +129,7 @@ def _eighths(dx: np.float32, dy: np.float32) -> np.float32:
 
 
 @vectorised
-def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
+def smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
     """Apply the triangular filter only where a cell needs it, repeating the border pixels."""
     height, width = len(planes), planes.shape[1] // ORIENTATIONS
     cells = np.zeros((len(rows), len(columns), ORIENTATIONS), np.float32)
@@ -132,7 +151,7 @@ def _smooth_at(planes: Array, size: int, rows: Array, columns: Array) -> Array:
 
 
 @vectorised
-def _normalise(descriptor: Array, root: bool) -> bool:
+def normalise(descriptor: Array, root: bool) -> bool:
     """Scale to unit length, clip, and scale again. Return False for a flat window."""
     squares = np.float32(0)
     for k in range(LENGTH):

@@ -11,7 +11,20 @@ from classicvision.numerics.linalg import unit_rows
 
 @estimator
 class KeypointSIFT(Descriptor):
-    """A lower `contrast` threshold finds more keypoints; `root` gives RootSIFT."""
+    """SIFT at the blobs of an image, each at its own scale and angle.
+
+    Parameters
+    ----------
+    contrast : float, default=0.04
+        The least contrast of a keypoint. A lower value finds more.
+    root : bool, default=False
+        Give RootSIFT: the square roots of the descriptor's shares.
+
+    Examples
+    --------
+    >>> KeypointSIFT().describe(np.zeros((32, 32), np.uint8))[0].shape
+    (0, 128)
+    """
 
     length = 128
     contrast: NonNegative = 0.04

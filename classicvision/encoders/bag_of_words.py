@@ -9,9 +9,27 @@ from classicvision.numerics.kmeans import kmeans, nearest_centres
 
 @estimator
 class BagOfWords(Encoder):
-    """Each row holds shares that sum to one or, with `root`, their square roots.
+    """The share of an image's descriptors that is nearest to each word.
 
     Grids are weighted as in the pyramid match kernel: ¼, ¼ and ½ for `pyramid=(1, 2, 4)`.
+
+    Parameters
+    ----------
+    words : int, default=200
+        The size of the vocabulary, which k-means learns.
+    root : bool, default=True
+        Give the square roots of the shares, which suit Euclidean distances.
+
+    Attributes
+    ----------
+    centres_ : ndarray of shape (words, descriptor length)
+
+    Examples
+    --------
+    >>> from classicvision.descriptors import DenseSIFT
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> BagOfWords(descriptor=DenseSIFT(), words=4).fit_transform(images).shape
+    (2, 4)
     """
 
     words: Count = 200

@@ -12,7 +12,7 @@ from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import Images
-from classicvision.numerics.linalg import block_slices
+from classicvision.numerics.linalg import block_slices, column_means, principal_axes
 
 SAMPLED_IMAGES = 4000
 BATCH_DESCRIPTORS = 4096
@@ -28,10 +28,17 @@ class Batch(NamedTuple):
 
 @estimator
 class Encoder(Extractor):
-    """Summarises `descriptor`s in each cell of each of the `pyramid`'s grids.
+    """Summarises an image's local descriptors. An image without any gets a row of zeros.
 
-    The model of the descriptors is learned from at most `samples` of them. An image without any
-    descriptor gets a row of zeros.
+    Parameters
+    ----------
+    descriptor : Descriptor
+    pyramid : sequence of int, default=(1,)
+        Grids, by their number of cells along each side. Each cell is summarised on its own.
+    samples : int, default=100000
+        The most descriptors to learn from.
+    random_state : int, default=0
+        Seeds that sample, and the learning.
     """
 
     descriptor: Descriptor
@@ -102,8 +109,26 @@ class Encoder(Extractor):
             cells.append((grid * grid, y * grid + x))
         return cells
 
+    def _by_cell(self, columns: Array, positions: Array) -> Iterator[Array]:
+        """For each cell of the pyramid, those of the descriptors' `columns` that lie in it."""
+        for cells, cell in self._cells(positions):
+            for index in range(cells):
+                yield columns if cells == 1 else columns[:, cell == index]
+
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         raise NotImplementedError
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         raise NotImplementedError
+
+
+def descriptor_axes(descriptors: Array, components: int) -> tuple[Array, Array, Array]:
+    """The descriptors' mean, and the variances and axes of their leading principal components."""
+    mean = column_means(descriptors)
+    variances, axes = principal_axes(descriptors, mean)
+    if components > len(axes):
+        raise InputError(
+            f"Cannot find {components} components in {len(descriptors)} descriptors of "
+            f"length {descriptors.shape[1]}. Lower components to {len(axes)} or less."
+        )
+    return mean, variances[:components], axes[:components]

@@ -2,30 +2,51 @@
 
 import numpy as np
 
-from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, NonNegative, estimator
 from classicvision.core.parallel import chunks, parallel_map
-from classicvision.encoders.base import Encoder
+from classicvision.encoders.base import Encoder, descriptor_axes
 from classicvision.numerics.kmeans import kmeans
-from classicvision.numerics.linalg import (
-    column_means,
-    principal_axes,
-    signed_sqrt,
-    softmax,
-    unit_rows,
-)
+from classicvision.numerics.linalg import signed_sqrt, softmax, unit_rows
 
 EM_ROUNDS = 20
 # Descriptors are scaled to a mean variance of one, and no Gaussian gets narrower than this.
 VARIANCE_FLOOR = 1e-3
 TILE_DESCRIPTORS = 1024
+# With `saturate`: offsets level off near a quarter of a standard deviation, and shrink towards
+# zero in a Gaussian that has less than PRIOR_SHARE of its usual share of the descriptors.
+OFFSET_GAIN, SHARE_GAIN, PRIOR_SHARE = 4, 4, 0.3
 
 
 @estimator
 class FisherVectors(Encoder):
-    """Gradients of a mixture of `gaussians` with respect to its means and diagonal variances.
+    """How an image's descriptors differ from a Gaussian mixture's means and variances.
 
-    Descriptors are reduced to `components` by PCA, and gain x and y scaled by `position`.
+    Parameters
+    ----------
+    gaussians : int, default=128
+        The size of the mixture. Its covariances are diagonal.
+    components : int, default=64
+        Descriptors are reduced to this length by PCA.
+    position : float, default=1.0
+        Descriptors gain their x and y, with this spread beside the components'; 0 leaves them out.
+    saturate : bool, default=False
+        In place of signed square roots, bound each Gaussian's mean offsets and add its share of
+        the descriptors. A large plain region, such as sky, then cannot drown the rest.
+
+    Attributes
+    ----------
+    mean_, axes_ : ndarray
+        The PCA.
+    priors_, means_, variances_ : ndarray
+        The mixture.
+
+    Examples
+    --------
+    >>> from classicvision.descriptors import DenseSIFT
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> encoder = FisherVectors(descriptor=DenseSIFT(), gaussians=2, components=3, position=0)
+    >>> encoder.fit_transform(images).shape
+    (2, 12)
     """
 
     precision = np.float16
@@ -33,17 +54,11 @@ class FisherVectors(Encoder):
     gaussians: Count = 128
     components: Count = 64
     position: NonNegative = 1.0
+    saturate: bool = False
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
-        self.mean_ = column_means(descriptors)
-        variances, axes = principal_axes(descriptors, self.mean_)
-        if self.components > len(axes):
-            raise InputError(
-                f"Cannot find {self.components} components in {len(descriptors)} descriptors of "
-                f"length {descriptors.shape[1]}. Lower components to {len(axes)} or less."
-            )
-        scale = float(np.sqrt(variances[: self.components].mean())) or 1.0
-        self.axes_ = axes[: self.components] / scale
+        self.mean_, variances, axes = descriptor_axes(descriptors, self.components)
+        self.axes_ = axes / (float(np.sqrt(variances.mean())) or 1.0)
         terms = self._terms(descriptors, positions)
         points = np.ascontiguousarray(np.vsplit(terms[1:], 2)[0].T)
         self.means_ = kmeans(points, self.gaussians, rng)
@@ -62,11 +77,20 @@ class FisherVectors(Encoder):
         self.priors_ = (mass / mass.sum()).ravel()
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
-        terms, vectors = self._terms(descriptors, positions), []
-        for cells, cell in self._cells(positions):
-            members = [terms] if cells == 1 else [terms[:, cell == index] for index in range(cells)]
-            vectors += [self._gradients(self._moments(inside)) for inside in members]
-        return unit_rows(unit_rows(signed_sqrt(np.stack(vectors))).ravel())
+        cells = self._by_cell(self._terms(descriptors, positions), positions)
+        normalise = self._saturated if self.saturate else self._rooted
+        vectors = np.stack([normalise(self._moments(terms)).ravel() for terms in cells])
+        return unit_rows(unit_rows(vectors).ravel())
+
+    def _rooted(self, moments: Array) -> Array:
+        return signed_sqrt(self._gradients(moments) / np.sqrt(self.priors_)[:, None])
+
+    def _saturated(self, moments: Array) -> Array:
+        moments = moments / max(moments[:, 0].sum(), 1)
+        shares = moments[:, :1]
+        offsets = self._gradients(moments) / (shares + PRIOR_SHARE * self.priors_[:, None])
+        bounded = np.tanh(OFFSET_GAIN * offsets)
+        return np.hstack([bounded, np.full_like(shares, SHARE_GAIN)]) * shares**0.25
 
     def _terms(self, descriptors: Array, positions: Array) -> Array:
         """Columns [1, x, x²]: a Gaussian's log density and statistics are both linear in them."""
@@ -96,4 +120,4 @@ class FisherVectors(Encoder):
         mass, (sums, squares) = moments[:, :1], np.hsplit(moments[:, 1:], 2)
         first = (sums - mass * self.means_) / np.sqrt(self.variances_)
         second = (squares - 2 * self.means_ * sums + mass * self.means_**2) / self.variances_ - mass
-        return (np.hstack([first, second / 2**0.5]) / np.sqrt(self.priors_)[:, None]).ravel()
+        return np.hstack([first, second / 2**0.5])

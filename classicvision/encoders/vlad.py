@@ -10,7 +10,24 @@ from classicvision.numerics.linalg import signed_sqrt, sum_by_group, unit_rows
 
 @estimator
 class VLAD(Encoder):
-    """For each of `words`, the sum of its descriptors' offsets from it; square-rooted, then L2."""
+    """For each word, the sum of its descriptors' offsets from it; square-rooted, then L2.
+
+    Parameters
+    ----------
+    words : int, default=64
+        The size of the vocabulary, which k-means learns.
+
+    Attributes
+    ----------
+    centres_ : ndarray of shape (words, descriptor length)
+
+    Examples
+    --------
+    >>> from classicvision.descriptors import DenseSIFT
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> VLAD(descriptor=DenseSIFT(), words=2).fit_transform(images).shape
+    (2, 256)
+    """
 
     precision = np.float16
 

@@ -1,7 +1,9 @@
 from .colour_histogram import ColourHistogram as ColourHistogram
 from .embedding import Embedding as Embedding
+from .filter_quantiles import FilterQuantiles as FilterQuantiles
 from .hog import HOG as HOG
 from .lbp import LocalBinaryPatterns as LocalBinaryPatterns
+from .orientation_field import OrientationField as OrientationField
 from .patches import PatchFeatures as PatchFeatures
 from .pixels import Pixels as Pixels
 from .vgg16 import VGG16Features as VGG16Features

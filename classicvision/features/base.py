@@ -120,7 +120,18 @@ class Extractor(Transformer):
 
 @estimator
 class FixedSizeExtractor(Extractor):
-    """Stretches images to `size` pixels square, by default to the first training image's shape."""
+    """An extractor that first stretches every image to one shape.
+
+    Parameters
+    ----------
+    size : int, optional
+        The side of a square, in pixels. By default, images get the first training image's shape.
+
+    Attributes
+    ----------
+    shape_ : tuple of int
+        That height and width.
+    """
 
     size: Count | None = None
 

@@ -15,7 +15,24 @@ CONVERSIONS = {"hsv": cv2.COLOR_RGB2HSV_FULL, "lab": cv2.COLOR_RGB2Lab}
 
 @estimator
 class ColourHistogram(Extractor):
-    """For each of `grid`² cells, the shares of `bins`³ colours or their square roots."""
+    """The share of the image that each colour covers, in each cell of a grid.
+
+    Parameters
+    ----------
+    bins : int, default=8
+        The levels of each channel. A cell has `bins`³ columns.
+    space : {"hsv", "lab", "rgb"}, default="hsv"
+    grid : int, default=1
+        The number of cells along each side.
+    root : bool, default=True
+        Give the square roots of the shares, which suit Euclidean distances.
+
+    Examples
+    --------
+    >>> black = np.zeros((4, 4, 3), np.uint8)
+    >>> ColourHistogram(bins=2).fit_transform([black]).tolist()
+    [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]]
+    """
 
     bins: Annotated[Count, Le(32)] = 8
     space: Literal["hsv", "lab", "rgb"] = "hsv"

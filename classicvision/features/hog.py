@@ -17,10 +17,32 @@ EDGE_GAIN = 40
 
 @estimator
 class HOG(FixedSizeExtractor):
-    """Cells of `cell` pixels, normalised in blocks of `block` cells that overlap.
+    """Histograms of gradient directions in cells, normalised in blocks that overlap.
 
-    OpenCV interpolates votes between cells and orientations, and scikit-image does not. With
-    `edge_sigma`, the input is the Laplacian-of-Gaussian edge map of the grey image.
+    Parameters
+    ----------
+    cell : int, default=8
+        The side of a cell, in pixels.
+    block : int, default=2
+        The side of a block, in cells.
+    orientations : int, default=9
+        The bins of each histogram.
+    signed : bool, default=False
+        Tell a gradient from its opposite.
+    colour : bool, default=False
+        At each pixel, use the channel with the strongest gradient in place of the grey image.
+    library : {"opencv", "skimage"}, default="opencv"
+        OpenCV interpolates votes between cells and orientations, and scikit-image does not.
+    edge_sigma : float, optional
+        Describe the grey image's Laplacian-of-Gaussian edge map, at this blur in pixels.
+    edge_threshold : float, default=0.5
+        The least jump of an edge, as a share of the image's mean absolute response.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> HOG().fit_transform(images).shape
+    (2, 324)
     """
 
     cell: Count = 8

@@ -19,7 +19,23 @@ DIRECTIONS = np.column_stack([-np.sin(_ANGLES), np.cos(_ANGLES)])
 
 @estimator
 class LocalBinaryPatterns(Extractor):
-    """For each of `radii` and each of `grid`² cells, the shares of 59 patterns or their roots."""
+    """The shares of 59 patterns of brighter and darker neighbours, in each cell of a grid.
+
+    Parameters
+    ----------
+    radii : sequence of int, default=(1, 2)
+        The distances of the eight neighbours, in pixels. Each gives histograms of its own.
+    grid : int, default=2
+        The number of cells along each side.
+    root : bool, default=True
+        Give the square roots of the shares, which suit Euclidean distances.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> LocalBinaryPatterns(radii=[1], grid=1).fit_transform(images).shape
+    (2, 59)
+    """
 
     radii: Annotated[Sequence[Count], MinLen(1)] = (1, 2)
     grid: Count = 2

@@ -43,10 +43,35 @@ WHITENING_FLOOR = (0.1, 1.0)
 
 @estimator
 class PatchFeatures(FixedSizeExtractor):
-    """Each list has one entry a layer; the output has grids[-1]² × channels[-1] columns.
+    """Pooled responses to a learned dictionary of patches, in one or more layers.
 
-    A layer compares patches of `patch_sizes` with `atoms` filters, pools the responses to `grids`
-    cells a side and keeps `channels` principal components of each cell.
+    Each list has one entry for each layer. The output has grids[-1]² × channels[-1] columns.
+
+    Parameters
+    ----------
+    patch_sizes : sequence of int, default=(5,)
+        The side of a patch: in pixels for the first layer, and in cells for later ones.
+    atoms : sequence of int, default=(512,)
+        The number of filters that each patch is compared with. Half mirror the other half.
+    grids : sequence of int, default=(4,)
+        The responses are pooled into this many cells along each side.
+    channels : sequence of int, default=(256,)
+        The number of principal components that each cell keeps.
+    random_state : int, default=0
+        Seeds the sample of patches and their k-means.
+
+    Attributes
+    ----------
+    filters_, means_, projections_ : list of ndarray
+        Each layer's filters, and the offset and matrix of its PCA.
+    channels_ : {1, 3}
+        Whether images are seen in grey or in colour.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> PatchFeatures(atoms=[8], grids=[2], channels=[4]).fit_transform(images).shape
+    (2, 16)
     """
 
     precision = np.float16

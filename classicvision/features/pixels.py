@@ -10,7 +10,20 @@ from classicvision.images.arrays import Images
 
 @estimator
 class Pixels(FixedSizeExtractor):
-    """Values from 0 to 1, row by row, or one square of `patch` pixels a side after another."""
+    """The pixels themselves, from 0 to 1.
+
+    Parameters
+    ----------
+    colour : bool, default=True
+        Keep three channels, not one.
+    patch : int, optional
+        List one square of this side after another. By default, pixels are listed row by row.
+
+    Examples
+    --------
+    >>> Pixels(colour=False).fit_transform([255 * np.eye(2, dtype=np.uint8)]).tolist()
+    [[1.0, 0.0, 0.0, 1.0]]
+    """
 
     colour: bool = True
     patch: Count | None = None

@@ -48,6 +48,15 @@ def resize(image: Array, shape: Shape) -> Array:
     return cv2.resize(image, shape[::-1], interpolation=interpolation)
 
 
+def rescale(image: Array, factor: float) -> Array:
+    height, width = (max(1, round(side * factor)) for side in image.shape[:2])
+    return resize(image, (height, width))
+
+
+def border_pixels(image: Array) -> Array:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
 class CentralParts(Sequence[Array]):
     """The middle `share` of each image's height and width, cut out when it is asked for."""
 

@@ -28,6 +28,16 @@ EXTRACTORS = [
     encoders.BagOfWords(descriptor=descriptors.KeypointSIFT(contrast=0.01), words=2),
     encoders.FisherVectors(descriptor=SIFT, gaussians=3, components=4, pyramid=[1, 2]),
     encoders.VLAD(descriptor=descriptors.ColourDescriptor(bin_sizes=[2]), words=3),
+    encoders.CovariancePooling(descriptor=descriptors.OrientedSIFT(scales=[1, 0.5]), components=4),
+    encoders.FisherVectors(
+        descriptor=descriptors.PatchDescriptor(oriented=True),
+        gaussians=3,
+        components=4,
+        saturate=True,
+    ),
+    encoders.VLAD(descriptor=descriptors.ContourDescriptor(points=32), words=2),
+    features.FilterQuantiles(),
+    features.OrientationField(views=["turned"]),
 ]
 REDUCERS = [
     reduction.PCA(),
