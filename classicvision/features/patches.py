@@ -45,7 +45,8 @@ WHITENING_FLOOR = (0.1, 1.0)
 class PatchFeatures(FixedSizeExtractor):
     """Pooled responses to a learned dictionary of patches, in one or more layers.
 
-    Each list has one entry for each layer. The output has grids[-1]² × channels[-1] columns.
+    Each list has one entry for each layer. The output has grids[-1]² × channels[-1] columns, or
+    half as many when averaged over the mirrored view alone, which takes no extra time.
 
     Parameters
     ----------
@@ -136,11 +137,26 @@ class PatchFeatures(FixedSizeExtractor):
     def _describe(self, images: list[Array]) -> Array:
         if self.views or not self.mirror:
             return super()._describe(images)
-        # The mirrored image's features are these, reordered, so they cost nothing.
-        maps = self._extract(images).reshape(len(images), self.grids[-1], self.grids[-1], -1)
-        half = self.grids[-1] // 2
-        left, right = maps[:, :, :half], maps[:, :, : half - 1 : -1] * self._signs(-1)
-        return interleave(left + right, left - right).reshape(len(images), -1)
+        left, right = self._halves(images)
+        return interleave(left + right, left - right)
+
+    def _extract_views(self, images: list[Array]) -> Array:
+        if list(self.views) != ["mirrored"] or not self.average_views:
+            return super()._extract_views(images)
+        # The average's right half would only repeat its left half.
+        left, right = self._halves(images)
+        return (left + right) / 2
+
+    def _halves(self, images: list[Array]) -> tuple[Array, Array]:
+        """The left half's features, of each image and of its mirror image.
+
+        The latter are the right half's, reordered, so they cost nothing.
+        """
+        grid = self.grids[-1]
+        maps = self._extract(images).reshape(len(images), grid, grid, -1)
+        left = maps[:, :, : grid // 2]
+        right = maps[:, :, : grid // 2 - 1 : -1] * self._signs(-1)
+        return left.reshape(len(images), -1), right.reshape(len(images), -1)
 
     def _layer(self, layer: int, maps: Array) -> Array:
         grid, channels = self.grids[layer], self.channels[layer]

@@ -1,36 +1,83 @@
-"""Chooses the feature sets and experiments that suit a survey of the images."""
+"""Writes the features and experiments of a study of the user's images, and foresees their cost."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from classicvision.descriptors.dense_sift import DenseSIFT
+from classicvision.core.errors import InputError
+from classicvision.core.memory import require_memory
+from classicvision.core.parallel import worker_count
+from classicvision.study.bank_sets import MOST_KERNEL_ROWS, Bank
 from classicvision.study.survey import Survey
 from classicvision.study.templates import render
 
 # The experiments that `classicvision.fit` trains, without and with a pretrained network.
 CLASSICAL, COMBINED = "classical", "combined"
 
+# Rough costs on one recent x86 core.
+STAGE_SECONDS, OTHER_STAGES = 1.0, 14
+LEARNING_SECONDS = 20
+DECODING_SECONDS_A_PIXEL, DECODING_SECONDS_AN_IMAGE = 1e-7, 5e-4
+KERNEL_SECONDS_A_PRODUCT, SOLVER_SECONDS_A_PAIR = 3e-12, 6e-8
+PROCESS_BYTES = 6e8
+
 
 def bank_params(survey: Survey, pretrained: dict[str, str] | None) -> str:
     """All of `params.yaml` but `dataset`. `pretrained` holds the `embedding` method's settings."""
-    side, count = survey.dataset.get("size") or survey.dataset["max_side"], survey.development
-    sift = DenseSIFT(
-        bin_sizes=[3, 4, 6] if side <= 64 else [4, 6, 8], step=int(np.clip(side // 48, 2, 4))
-    )
-    descriptors = np.mean([len(sift.describe(image)[0]) for image in survey.images])
+    is_capped = survey.development > MOST_KERNEL_ROWS
     return render(
         "bank.yaml.jinja",
-        count=count,
-        colour=any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in survey.images),
-        small_side=64 if side >= 64 and count <= 20_000 else 32,
-        sift=sift,
-        gaussians=_gaussians(survey, float(descriptors)),
+        bank=Bank(survey).feature_sets(),
+        per_class=max(1, MOST_KERNEL_ROWS // survey.classes) if is_capped else None,
         pretrained=pretrained,
     )
 
 
-def _gaussians(survey: Survey, descriptors_an_image: float) -> int:
-    """How large a Fisher vector the images can fill and a workstation can hold; 0 for none."""
-    count = survey.development
-    if count > 20_000 or survey.dictionary * descriptors_an_image < 500:
-        return 0
-    return 16 if count < 100 or descriptors_an_image < 500 else 128 if count <= 5000 else 32
+@dataclass(frozen=True)
+class Cost:
+    """What the first run of the classical study should take. Memory and disk are in bytes."""
+
+    seconds: float
+    memory: float
+    disk: float
+
+    def __str__(self) -> str:
+        return (
+            f"Expect the classical study to take about {max(1, round(self.seconds / 60))} min, "
+            f"{self.memory / 1e9:.1f} GB of memory and {self.disk / 1e9:.1f} GB of disk."
+        )
+
+    def require(self, directory: Path) -> None:
+        """Refuse a study that this machine, or the disk of `directory`, cannot hold."""
+        remedy = "Use a larger machine, or fewer images"
+        require_memory(int(self.memory), "This study", remedy)
+        existing = next(path for path in (directory, *directory.parents) if path.exists())
+        free = shutil.disk_usage(existing).free
+        if self.disk > free:
+            raise InputError(
+                f"This study needs {self.disk / 1e9:.1f} GB of disk, and {existing} has "
+                f"{free / 1e9:.1f} GB free. Make room, or put the study on another disk."
+            )
+
+
+def expected_cost(survey: Survey) -> Cost:
+    bank = Bank(survey).feature_sets()
+    columns = sum(features.columns for features in bank)
+    pixels = float(np.mean([image.size for image in survey.images]))
+    rows = min(survey.development, MOST_KERNEL_ROWS)
+
+    each_image = sum(features.milliseconds for features in bank) / 1000
+    each_image += DECODING_SECONDS_AN_IMAGE + DECODING_SECONDS_A_PIXEL * pixels
+    pairs = rows * (rows / 2 + survey.total - survey.development)
+    each_pair = SOLVER_SECONDS_A_PAIR + KERNEL_SECONDS_A_PRODUCT * columns
+    work = LEARNING_SECONDS + survey.total * each_image + pairs * each_pair
+    seconds = STAGE_SECONDS * (len(bank) + OTHER_STAGES) + work / worker_count()
+
+    # Features take two bytes. The kernel sum adds a copy of the kept ones, and one of one byte.
+    # Its matrix is left out, since whatever part of that does not fit is computed again.
+    memory = PROCESS_BYTES + columns * max(5 * rows, 2 * survey.development)
+    # The study holds the images, the features and the model's rows, and so does DVC's cache.
+    disk = 2 * (survey.total * (pixels + 2 * columns) + rows * columns)
+    return Cost(seconds, memory, disk)

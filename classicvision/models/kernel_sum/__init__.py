@@ -53,13 +53,10 @@ class KernelSumClassifier(BlockClassifier):
 
     Examples
     --------
-    >>> import numpy as np
-    >>> y = np.arange(200) % 2
-    >>> X = np.random.default_rng(0).normal(size=(200, 8))
-    >>> X[:, :4] += y[:, None]
-    >>> model = KernelSumClassifier(blocks=[4, 4]).fit(X, y)
-    >>> int(model.weights_.argmax())
-    0
+    >>> X = np.random.default_rng(0).normal(size=(200, 40))
+    >>> model = KernelSumClassifier(blocks=[19, 2, 19]).fit(X, X[:, 19] * X[:, 20] > 0)
+    >>> model.kept_blocks_
+    [1]
     """
 
     mirror = False

@@ -19,7 +19,7 @@ LEAST_ALPHA = 0.005
 # A kernel that adds less than this share of what the average one adds is left out.
 LEAST_VARIATION = 0.3
 STEPS = 12
-TOLERANCE = 1e-3
+TOLERANCE = 3e-4
 
 
 class Choice(NamedTuple):
@@ -54,7 +54,14 @@ class Search:
     def best(self) -> Choice:
         """The most probable choice, with a weight of zero for each kernel that earns too little."""
         start = np.zeros(2 * len(self.distances) + 2)
-        point, _ = minimise(self.loss, start, TOLERANCE, STEPS)
+        # In these units the first step is one standard deviation long, however weak the signal.
+        unit = float(np.linalg.norm(self.loss(start)[1])) or 1.0
+
+        def objective(point: Array) -> tuple[float, Array]:
+            value, gradient = self.loss(point)
+            return value / unit, gradient / unit
+
+        point, _ = minimise(objective, start, TOLERANCE, STEPS)
         choice, _ = self._decode(point)
         # The part of a kernel that is the same for all pairs of rows tells none of them apart.
         variations = choice.weights * (1 - self._kernels(choice).mean(axis=(1, 2)))

@@ -1,0 +1,197 @@
+"""Chooses the feature sets that suit a survey of the images. docs/bank.md gives the reasons."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from classicvision.core.estimator import Array
+from classicvision.core.registry import build, is_method
+from classicvision.images.arrays import border_pixels, central_part, to_grey
+from classicvision.study.params import Block
+from classicvision.study.survey import Survey
+
+# The kernel matrix of this many images takes 4 GB. Past it, only part of each class is used.
+MOST_KERNEL_ROWS = 64_000
+# Images × columns. With its working copies, the kernel sum then holds 3 GB of features.
+MOST_VALUES = 6e8
+# Each kind of local descriptor is taken at about this many places: in one image, and in all.
+IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
+SMALL_SIDE = 64
+CENTRE = 0.6
+MOST_GAUSSIANS, DESCRIPTORS_PER_GAUSSIAN = 64, 50
+FEWEST_DESCRIPTORS, MOST_DESCRIPTORS = 400, 30_000
+COUNTED_IMAGES = 32
+# About the width of the whole bank, with the most Gaussians.
+FULL_COLUMNS = 21_000
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """A block of `params.yaml`, its width, and about the CPU time that one image takes."""
+
+    name: str
+    about: str
+    settings: Block
+    columns: int
+    milliseconds: float
+
+    @property
+    def is_encoding(self) -> bool:
+        return is_method("encoders", self.settings["method"])
+
+
+class Bank:
+    """Sizes each feature set to the images' side and number, and to what they show."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.side = round(np.median([np.prod(image.shape[:2]) for image in survey.images]) ** 0.5)
+        self.is_small = self.side <= SMALL_SIDE
+        # Past the kernel's rows, the compact classifier still reads every image's features.
+        rows = max(min(survey.development, MOST_KERNEL_ROWS), survey.development / 3)
+        self.most_columns = MOST_VALUES / rows
+        self.windows = min(IMAGE_WINDOWS, ALL_WINDOWS / survey.total)
+
+    def feature_sets(self) -> list[FeatureSet]:
+        """The sets that apply and fit, the most widely useful first."""
+        images = self.survey.images
+        is_coloured = any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in images)
+        is_cut_out = np.median([_plain_share_of_border(image) for image in images]) > 0.7
+        candidates = [
+            self._patches(),
+            self._gradients(),
+            self._quantiles(),
+            self._layout(),
+            self._relief(),
+            self._spots(),
+            self._texture(),
+            self._colours() if is_coloured else None,
+            None if self.is_small else self._subject(),
+            self._outline() if is_cut_out and not self.is_small else None,
+        ]
+        chosen, room = [], self.most_columns
+        for candidate in filter(None, candidates):
+            if candidate.columns <= room or not chosen:
+                chosen.append(candidate)
+                room -= candidate.columns
+        return chosen
+
+    def _patches(self) -> FeatureSet:
+        """The last layer has no more atoms and channels than the dictionary's images can fill."""
+        dictionary = self.survey.dictionary
+        if self.is_small:
+            size = max(32, self.side)
+            plenty = 2 if self.survey.development > 10_000 else 1
+            atoms = [128 * plenty, min(32 * dictionary, 1024 * plenty)]
+            channels = [64, min(16 * dictionary, 192 * plenty)]
+            layers = {"patch_sizes": [4, 2], "atoms": atoms, "grids": [10, 4], "channels": channels}
+            milliseconds = plenty * (0.8 + size**2 / 3000)
+        else:
+            size = min(128, self.side)
+            atoms = [64, 256, min(32 * dictionary, 512)]
+            channels = [32, 96, min(6 * dictionary, 384)]
+            grids = [size // 4 - 2, size // 12, 2]
+            layers = {
+                "patch_sizes": [5, 3, 2],
+                "atoms": atoms,
+                "grids": grids,
+                "channels": channels,
+            }
+            milliseconds = size**2 / 2800
+        settings = {"method": "patches", "size": size, **layers, "views": ["mirrored"]}
+        columns = layers["grids"][-1] ** 2 * channels[-1] // 2
+        return FeatureSet("patches", "learned patterns, in layers", settings, columns, milliseconds)
+
+    def _quantiles(self) -> FeatureSet:
+        octaves = 3 if self.is_small else 4
+        settings = {"method": "filter_quantiles", "octaves": octaves}
+        about = "brightness, contrast and small defects"
+        return FeatureSet(
+            "quantiles", about, settings, 39 + 65 * octaves, 0.3 + self.side**2 / 22e3
+        )
+
+    def _layout(self) -> FeatureSet:
+        size = 64 if self.side >= 64 else 32
+        settings = {"method": "hog", "size": size, "cell": size // 8}
+        return FeatureSet("hog", "where the edges are", settings, 1764, 0.3)
+
+    def _relief(self) -> FeatureSet:
+        size = int(np.clip(self.side // 4 * 4, 32, 96))
+        settings = {"method": "orientation_field", "size": size}
+        return FeatureSet("relief", "fine detail, under any lighting", settings, size**2 // 4, 0.5)
+
+    def _colours(self) -> FeatureSet:
+        settings = {"method": "colour_histogram", "bins": 6}
+        return FeatureSet("colours", "the mix of colours", settings, 216, 0.3)
+
+    def _gradients(self) -> FeatureSet | None:
+        about = "upright local gradients, and where they are"
+        settings = {"method": "fisher", "components": 32 if self.is_small else 48}
+        settings["position"] = 2 if self.is_small else 1
+        return self._encoding("gradients", about, settings, self._sift("dense_sift", self.side))
+
+    def _texture(self) -> FeatureSet | None:
+        about = "how local gradients vary together, at any angle"
+        settings = {"method": "covariance", "components": 40 if self.is_small else 64}
+        return self._encoding("texture", about, settings, self._sift("oriented_sift", self.side))
+
+    def _subject(self) -> FeatureSet | None:
+        about = "local gradients in the middle, at any angle"
+        settings = {"method": "fisher", "components": 48, "position": 0, "centre": CENTRE}
+        descriptor = self._sift("oriented_sift", CENTRE * self.side)
+        return self._encoding("subject", about, settings, descriptor)
+
+    def _spots(self) -> FeatureSet | None:
+        """In a small image, a patch is a part of the object, and its place and angle matter."""
+        about = "local patterns with their colour, brightness and contrast"
+        settings = {"method": "fisher", "components": 24, "position": 2 if self.is_small else 0}
+        scales = [1, 0.5] if self.is_small else [1, 0.5, 0.35, 0.25]
+        descriptor = {"method": "patch", "scales": scales, "oriented": not self.is_small}
+        descriptor["step"] = self._step(self.side, scales)
+        return self._encoding("spots", about, settings, descriptor)
+
+    def _outline(self) -> FeatureSet | None:
+        about = "the shape of an object on a plain background"
+        settings = {"method": "fisher", "components": 24, "position": 0}
+        return self._encoding("outline", about, settings, {"method": "contour"}, share=0.5)
+
+    def _sift(self, method: str, side: float) -> Block:
+        bin_sizes = [2, 3, 4] if self.is_small else [4]
+        scales = [1, 0.7, 0.5, 0.35, 0.25] if not self.is_small else [1] if side < 48 else [1, 0.5]
+        step = max(2, self._step(side, scales * len(bin_sizes)))
+        return {
+            "method": method,
+            "bin_sizes": bin_sizes,
+            "scales": scales,
+            "step": step,
+            "root": True,
+        }
+
+    def _step(self, side: float, scales: list[float]) -> int:
+        area = sum((side * scale) ** 2 for scale in scales)
+        return max(1, round((area / self.windows) ** 0.5))
+
+    def _encoding(
+        self, name: str, about: str, settings: Block, descriptor: Block, share: float = 1
+    ) -> FeatureSet | None:
+        """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
+        describe = build("descriptors", descriptor).describe
+        parts = [central_part(image, settings.get("centre", 1)) for image in self.survey.images]
+        counts = [len(describe(part)[0]) for part in parts[:COUNTED_IMAGES]]
+        available = np.quantile(counts, 0.25) * self.survey.dictionary
+        if available < FEWEST_DESCRIPTORS:
+            return None
+        components = settings["components"]
+        columns = (components + 1) * (components + 2) // 2
+        if settings["method"] == "fisher":
+            affordable = share * MOST_GAUSSIANS * min(1, self.most_columns / FULL_COLUMNS)
+            gaussians = int(max(2, min(affordable, available / DESCRIPTORS_PER_GAUSSIAN)))
+            settings = settings | {"gaussians": gaussians, "saturate": True}
+            columns = gaussians * (2 * components + (5 if settings["position"] else 1))
+        settings = settings | {"samples": MOST_DESCRIPTORS, "descriptor": descriptor}
+        return FeatureSet(name, about, settings, columns, 0.3 + float(np.mean(counts)) / 750)
+
+
+def _plain_share_of_border(image: Array) -> float:
+    border = border_pixels(to_grey(image))
+    return float(np.mean(np.abs(border - np.median(border)) <= 16))
