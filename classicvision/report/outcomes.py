@@ -92,6 +92,9 @@ def _difference(
             f"Paired: the test sets differ ({total} and {later['test_images']} images), so the "
             f"change is on the {len(shared)} images that both have, with the same label."
         )
-    if metric == "accuracy" or not samples:
+    if metric == "accuracy":
+        return paired_difference(before, after), note
+    if not samples:
+        note += " The change is in plain accuracy, because the test labels were not to be had."
         return paired_difference(before, after), note
     return balanced_difference(before, after, np.array([row["label"] for row in samples])), note

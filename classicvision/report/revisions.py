@@ -59,17 +59,19 @@ class Revision:
     def samples(self) -> list[Sample]:
         """Every image; none if the list is not to be had."""
         is_current = all(self._is_recorded(name) for name in self.metrics)
-        listed = _table(self._from_git(IMAGE_LIST)) if is_current else []
-        return listed or originals(self._from_dvc(SAMPLES))
+        return self._listed if is_current and self._listed else originals(self._from_dvc(SAMPLES))
 
     def test_samples(self, experiment: str) -> list[Sample]:
         """The images that the experiment was tested on, in order; none if they are not known."""
-        if self._is_recorded(experiment) and self.samples:
-            return [sample for sample in self.samples if sample["part"] == "test"]
+        if self._is_recorded(experiment) and self._listed:
+            return [sample for sample in self._listed if sample["part"] == "test"]
+        predictions = self._predictions(experiment)
+        if len(predictions) != self.metrics[experiment]["test_images"]:
+            return []
         contents = {sample["id"]: sample["content"] for sample in self.samples}
         return [
             {"id": row["id"], "label": row["actual"], "content": contents.get(row["id"], "")}
-            for row in self._predictions(experiment)
+            for row in predictions
         ]
 
     def answers(self, experiment: str) -> Array | None:
@@ -93,6 +95,10 @@ class Revision:
     @cached_property
     def _record(self) -> dict[str, Any]:
         return json.loads(self._from_git(ANSWERS) or "{}")
+
+    @cached_property
+    def _listed(self) -> list[Sample]:
+        return _table(self._from_git(IMAGE_LIST))
 
     def _is_recorded(self, experiment: str) -> bool:
         return self._record.get("test_set") == self.metrics[experiment]["test_set"]
