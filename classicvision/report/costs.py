@@ -39,11 +39,11 @@ def operations(model: Model, image: Array) -> int:
 
 def _extraction(extractor: Any, image: Array) -> int:
     shape = getattr(extractor, "shape_", image.shape[:2])
-    views = len(list(views_of(image, extractor.views))) * (2 if extractor.mirror else 1)
+    views = len(views_of(image, extractor.views)) * (2 if extractor.mirror else 1)
     if hasattr(extractor, "descriptor"):
         descriptors, _ = extractor.descriptor.describe(image)
         learned = _count(extractor) * len(descriptors) + descriptors.size
-    elif hasattr(extractor, "filters_"):
+    elif hasattr(extractor, "grids"):
         # Each layer slides over the grid that the one before has pooled.
         places = [prod(shape), *(grid**2 for grid in extractor.grids)]
         learned = sum(f.size * n for f, n in zip(extractor.filters_, places, strict=False))

@@ -15,7 +15,7 @@ from classicvision.study.study import Study
 NEIGHBOURS = 3
 # The search reads at most this many values: every image, unless the study is very large.
 SEARCHED_VALUES = 500_000_000
-SEARCH_ROWS = 1024
+CHUNK_VALUES = 2**24
 # A window covers 2×2 cells of this grid.
 GRID = 5
 WINDOWS = (GRID - 1) ** 2
@@ -38,7 +38,7 @@ def nearest_training_images(
     centre = queries.mean(axis=0)
     queries -= centre
     distances = np.empty((len(rows), len(candidates)), np.float32)
-    for some in chunks(len(candidates), SEARCH_ROWS):
+    for some in chunks(len(candidates), 1 + CHUNK_VALUES // len(scales)):
         others = features.read(candidates[some]) * scales - centre
         distances[:, some] = squared_norms(others) - 2 * queries @ others.T
     nearest = np.empty((len(rows), min(NEIGHBOURS, len(candidates))), int)
@@ -66,5 +66,7 @@ def occlusion_map(model: Model, image: Array, predicted: int, actual: int) -> Ar
     for (row, column), lead in zip(corners, leads[1:], strict=True):
         total[row : row + 2, column : column + 2] += leads[0] - lead
         windows[row : row + 2, column : column + 2] += 1
-    cuts = np.maximum(total / windows, 0)
+    cuts = total / windows
+    # Hiding any part can unsettle a model. Only what goes beyond that tells regions apart.
+    cuts = np.maximum(cuts - max(cuts.min(), 0), 0)
     return cuts / (cuts.max() or 1)
