@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from classicvision.datasets.base import DatasetSettings, Part
+from classicvision.datasets.base import Part
+from classicvision.datasets.components import components
+from classicvision.datasets.copies import find_copies
 from classicvision.datasets.reading import Picture
 
 ALWAYS_TRAINING = -1
@@ -52,9 +54,9 @@ class Group:
         return int.from_bytes(digest[:6]) / 2**48
 
 
-def group_pictures(pictures: list[Picture], settings: DatasetSettings) -> list[Group]:
+def group_pictures(pictures: list[Picture]) -> list[Group]:
     """Join the pictures of each given part that are copies or share a group's name."""
-    copies = list(_pairs_sharing(picture.pixels for picture in pictures))
+    copies = list(_pairs_sharing(picture.pixels for picture in pictures)) + _near_copies(pictures)
     namesakes = list(_pairs_sharing(picture.sample.group for picture in pictures))
     originals = components(len(pictures), copies)
     families = components(len(pictures), copies + namesakes)
@@ -84,23 +86,12 @@ def by_class(groups: Iterable[Group]) -> dict[str, list[Group]]:
     return dict(sorted(classes.items()))
 
 
-def components(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
-    """For each of `count` items, the first item that a chain of pairs joins it to.
-
-    This union-find is done in less time than SciPy's `connected_components` takes to import.
-    """
-    parents = list(range(count))
-
-    def root(item: int) -> int:
-        while parents[item] != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
-
-    for one, other in pairs:
-        first, second = sorted((root(one), root(other)))
-        parents[second] = first
-    return [root(item) for item in range(count)]
+def _near_copies(pictures: list[Picture]) -> list[tuple[int, int]]:
+    """Pairs of copies, from a search of the distinct pictures in the order of their hashes."""
+    distinct = {picture.pixels: i for i, picture in enumerate(pictures) if picture.thumbnail}
+    indices = [distinct[pixels] for pixels in sorted(distinct)]
+    originals = find_copies([pictures[i].thumbnail for i in indices])
+    return [(indices[first], indices[n]) for n, first in enumerate(originals) if first != n]
 
 
 def _pairs_sharing(values: Iterable[Hashable]) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ from classicvision.core.errors import InputError, listing
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks, parallel_stream
 from classicvision.datasets.base import Box, DatasetSettings, Sample
+from classicvision.datasets.copies import thumbnail
 
 BATCH_IMAGES = 32
 UNLIMITED_SIDE = 2**30
@@ -24,11 +25,16 @@ MOSTLY = 0.9
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """`pixels` identifies duplicates; `key` does not depend on the file's name or on a setting."""
+    """A sample that has been read.
+
+    `pixels` identifies duplicates, and `key` does not depend on the file's name or on a setting.
+    Only the pictures among which near-copies are sought have a `thumbnail`.
+    """
 
     sample: Sample
     pixels: bytes
     key: bytes
+    thumbnail: bytes = b""
 
 
 def read_pictures(
@@ -38,6 +44,7 @@ def read_pictures(
     samples = _of_chosen_classes(samples, settings)
     resize = settings.resize()
     full_size = replace(settings, size=None, max_side=UNLIMITED_SIDE).resize()
+    seeks_copies = settings.name == "folder" and settings.group_copies
 
     def read(sample: Sample) -> tuple[Picture, Array] | str:
         try:
@@ -50,7 +57,8 @@ def read_pictures(
             return f"{sample.id}: {error}"
         image = np.ascontiguousarray(image)
         pixels = hashlib.sha1(str(image.shape).encode() + image.tobytes()).digest()
-        return Picture(sample, pixels, key or pixels), image
+        small = thumbnail(image) if seeks_copies else b""
+        return Picture(sample, pixels, key or pixels, small), image
 
     def read_batch(rows: slice) -> list[tuple[Picture, Array] | str]:
         return [read(sample) for sample in samples[rows]]

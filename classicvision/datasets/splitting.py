@@ -27,7 +27,7 @@ GROUP_ADVICE = (
 
 def split_pictures(pictures: list[Picture], settings: DatasetSettings) -> list[Group]:
     """Give every group a part, and a fold unless it is a test group."""
-    groups = group_pictures(pictures, settings)
+    groups = group_pictures(pictures)
     _place(pictures, groups, settings)
     return groups
 

@@ -15,7 +15,8 @@ from scipy.sparse.csgraph import connected_components
 
 from classicvision.core.errors import InputError
 from classicvision.datasets.base import DatasetSettings, Sample, account_for
-from classicvision.datasets.groups import ALWAYS_TRAINING, components
+from classicvision.datasets.components import components
+from classicvision.datasets.groups import ALWAYS_TRAINING
 from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import dictionary_pictures, pins, split_pictures
 from classicvision.datasets.summary import describe, findings
