@@ -21,7 +21,8 @@ __all__ = ["ALWAYS_TRAINING", "Group", "dictionary_pictures", "pins", "split_pic
 
 GROUP_ADVICE = (
     "Copies of a picture count as one image, and so does a named group: add images, give --group "
-    "something finer, or set group_copies: false under dataset if the images only look alike."
+    "something finer or, if the images only look alike, give --no-group-copies (group_copies: "
+    "false under dataset)."
 )
 
 
