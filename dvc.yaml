@@ -182,6 +182,19 @@ stages:
         - data/features/${key}
         - data/steps/${key}.npz
 
+  novelty:
+    cmd: python -m classicvision.stages.novelty
+    deps:
+      - data/images
+      - data/split.npz
+      - stages/novelty.py
+      - classicvision/images/arrays.py
+      - classicvision/training/appearance.py
+      - classicvision/training/novelty.py
+      - classicvision/results-version.txt
+    outs:
+      - data/novelty.npz
+
   train:
     foreach: ${experiments}
     do:
@@ -212,6 +225,7 @@ stages:
         - data/models/${key}.npz
         - data/features/${item.features}
         - data/split.npz
+        - data/novelty.npz
         - stages/evaluate.py
         - classicvision/models/${item.method}
         - classicvision/models/base.py
@@ -268,6 +282,7 @@ stages:
       - data/models/bow${item.size}_${item.method}.npz
       - data/features/bow${item.size}
       - data/split.npz
+      - data/novelty.npz
       - stages/evaluate.py
       - classicvision/models/${item.method}
       - classicvision/models/base.py
@@ -316,15 +331,18 @@ stages:
   review:
     cmd: python -m classicvision.stages.review
     params:
-      - selection
+      - params.yaml:
     deps:
       - metrics
       - data/scores
-      - data/models
+      - data/digests
       - data/split.npz
       - data/samples.csv
       - data/findings.json
       - stages/review.py
+      - classicvision/models/base.py
+      - classicvision/models/blocks.py
+      - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics
       - classicvision/training

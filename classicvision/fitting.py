@@ -1,22 +1,25 @@
 """Trains the default study's model in Python, by running its stages in a scratch folder."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from classicvision.core.errors import InputError
+from classicvision.core.estimator import Fraction
 from classicvision.core.files import write_text
+from classicvision.core.settings import check_value
 from classicvision.datasets.base import Account, DatasetSettings, Sample, account_for
 from classicvision.export.model import Model
 from classicvision.images.sources import ImageSource, as_sources
-from classicvision.stages import combine, extract, prepare, reduce, train  # type: ignore[attr-defined]
+from classicvision.stages import combine, extract, novelty, prepare, reduce, train  # type: ignore[attr-defined]
 from classicvision.study.bank import CLASSICAL, COMBINED
 from classicvision.study.checking import check_dataset
 from classicvision.study.layout import PARAMS
-from classicvision.study.params import Combination
+from classicvision.study.params import Combination, parse_yaml
 from classicvision.study.planning import plan
 from classicvision.study.study import Study
 
@@ -27,6 +30,7 @@ def fit(
     *,
     groups: Iterable[object] | None = None,
     pretrained: str | None = None,
+    recall: Mapping[Any, float] | None = None,
     **dataset: Any,
 ) -> Model:
     """Train the model that `classicvision init --images` and `dvc repro` would, without DVC.
@@ -42,6 +46,9 @@ def fit(
         One for each image, such as its patient. A group is never split between folds.
     pretrained : str, optional
         A vision model on huggingface.co or in a folder, whose features join the classical ones.
+    recall : dict, optional
+        For some classes, the share of their images that must be caught, such as
+        `{"defect": 0.95}`. It is `selection.recall` in `params.yaml`.
     **dataset
         Keys of `dataset` in `params.yaml`, such as `exclude` or `pixel_range`.
 
@@ -58,16 +65,23 @@ def fit(
     }
     given["follow_links"] = True  # there is no DVC here to miss a change behind one
     check_dataset(given | dataset)
+    recall = {str(label): share for label, share in (recall or {}).items()}
+    check_value("recall", recall, dict[str, Fraction], strict=True)
     if labels is None:
         account = account_for(DatasetSettings(**given | dataset))
     else:
         account = Account(_samples(as_sources(images), list(labels), groups))
     with TemporaryDirectory(prefix="classicvision-") as scratch:
         study = Study(Path(scratch))
-        write_text(study.root / PARAMS, plan(account.samples, given | dataset, pretrained)[0])
+        params = parse_yaml(plan(account.samples, given | dataset, pretrained)[0])
+        params["selection"]["recall"] = recall
+        write_text(study.root / PARAMS, json.dumps(params, ensure_ascii=False))
         prepare.prepare(study, account)
+        # A mistaken class is refused before the slow part.
+        study.params.selection.recalls(study.split)
         experiment = COMBINED if pretrained else CLASSICAL
         _make(study, study.params.experiments[experiment].features)
+        novelty.main(study)
         train.main(study, experiment)
         return study.model(experiment)
 

@@ -85,7 +85,7 @@ def _details(study: Study, trained: dict[str, Any], test: Array) -> dict[str, An
         "classes": per_class_scores(test, classes),
         "validation_classes": per_class_scores(validation, classes),
         "thresholds": [threshold(label) for label in decision.thresholds],
-        "unfamiliar_test_images": None,
+        "unfamiliar_test_images": study.novelty()["unfamiliar_test_images"],
     }
 
 

@@ -90,12 +90,22 @@ def make_study(folder, params):
 
 def run_stages(folder, params):
     """Run a study's stages in this process, without DVC, up to the metrics."""
-    from classicvision.stages import combine, curve, evaluate, extract, prepare, reduce, train
+    from classicvision.stages import (
+        combine,
+        curve,
+        evaluate,
+        extract,
+        novelty,
+        prepare,
+        reduce,
+        train,
+    )
 
     folder.mkdir(exist_ok=True)
     YAML().dump(params, folder / "params.yaml")
     study = Study(folder)
     prepare.main(study)
+    novelty.main(study)
     for name, entry in study.params.feature_sets.items():
         stage = combine if isinstance(entry, Combination) else reduce if entry.source else extract
         stage.main(study, name)

@@ -25,6 +25,18 @@ def _text(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description)
 
 
+Exclude = Annotated[
+    list[str] | None, _text("GLOB", "Leave out these files or folders. Can be repeated.")
+]
+Labels = Annotated[str | None, _text("TABLE", "The table of labels, or a glob for several.")]
+PathColumn = Annotated[str | None, _text("COLUMN", "The column that names the images.")]
+LabelColumn = Annotated[str | None, _text("COLUMN", "The column of labels.")]
+LabelPattern = Annotated[
+    str | None, _text("PATTERN", "A regular expression that captures the label in a path.")
+]
+ModelName = Annotated[str, Argument(help="An experiment's name, best, or an exported file.")]
+
+
 @app.command()
 def init(
     directory: Annotated[Path, Argument(help="Where to make the study.")],
@@ -33,17 +45,11 @@ def init(
     pretrained: Annotated[
         str | None, _text("MODEL", "Also use the features of this pretrained network.")
     ] = None,
-    exclude: Annotated[
-        list[str] | None, _text("GLOB", "Leave out these files or folders. Can be repeated.")
-    ] = None,
-    labels: Annotated[
-        str | None, _text("TABLE", "The table of labels, or a glob for several.")
-    ] = None,
-    path_column: Annotated[str | None, _text("COLUMN", "The column that names the images.")] = None,
-    label_column: Annotated[str | None, _text("COLUMN", "The column of labels.")] = None,
-    label_pattern: Annotated[
-        str | None, _text("PATTERN", "A regular expression that captures the label in a path.")
-    ] = None,
+    exclude: Exclude = None,
+    labels: Labels = None,
+    path_column: PathColumn = None,
+    label_column: LabelColumn = None,
+    label_pattern: LabelPattern = None,
     split: Annotated[
         str | None, _text("COLUMN_OR_PATTERN", "Where your split is, or none to draw a new one.")
     ] = None,
@@ -107,16 +113,49 @@ def _numbers(text: str | None, kind: type[float]) -> list[float] | None:
 
 @app.command()
 def predict(
-    model: Annotated[str, Argument(help="An experiment's name, best, or an exported file.")],
+    model: ModelName,
     paths: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
     top: Annotated[int, Option(min=1, help="How many labels to give for each image.")] = 1,
+    unknown: Annotated[str | None, _text("TEXT", "The label for an unfamiliar image.")] = None,
     skip_unreadable: SkipUnreadable = False,
 ) -> None:
     """Label images, as CSV on standard output."""
     from classicvision.cli.export import find_model
     from classicvision.cli.predict import print_predictions
 
-    print_predictions(find_model(model), paths, top, skip_unreadable)
+    print_predictions(find_model(model), paths, top, skip_unreadable, unknown)
+
+
+@app.command()
+def evaluate(
+    model: ModelName,
+    folder: Annotated[Path, Argument(help="Labelled images, in any layout that init reads.")],
+    as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    exclude: Exclude = None,
+    labels: Labels = None,
+    path_column: PathColumn = None,
+    label_column: LabelColumn = None,
+    label_pattern: LabelPattern = None,
+    follow_links: Annotated[bool, Option("--follow-links", help="Read linked folders.")] = False,
+    skip_unreadable: SkipUnreadable = False,
+) -> None:
+    """Score a model on new labelled images, with confidence intervals."""
+    from classicvision.cli.evaluate import print_evaluation
+    from classicvision.cli.export import find_model
+    from classicvision.datasets.folder.table_search import path_from_images
+
+    print_evaluation(
+        find_model(model),
+        folder,
+        as_json,
+        exclude=exclude or (),
+        labels=labels and path_from_images(labels, folder),
+        path_column=path_column,
+        label_column=label_column,
+        label_pattern=label_pattern,
+        follow_links=follow_links,
+        skip_unreadable=skip_unreadable,
+    )
 
 
 @app.command()

@@ -1,31 +1,86 @@
-"""Streams predictions as CSV."""
+"""Writes predictions as CSV."""
 
+import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from classicvision.core.errors import InputError, listing
-from classicvision.core.parallel import chunks, parallel_map, progress
+from classicvision.core.estimator import Array
 from classicvision.core.spreadsheet import write_rows
-from classicvision.export.model import BATCH_IMAGES, Model
-from classicvision.images.decoding import decode
+from classicvision.export.batches import Batches
+from classicvision.export.model import NO_DETECTOR, Model
 from classicvision.images.listing import image_files
 
+TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "surrogateescape"}
+SPOOL_BYTES = 2**24
 
-def print_predictions(model: Model, paths: list[Path], top: int, skip_unreadable: bool) -> None:
-    files = _readable(_expand(paths), skip_unreadable)
-    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    write_rows(sys.stdout, [("path", "label", "score")])
-    batches = chunks(len(files), BATCH_IMAGES)
-    label = None if sys.stdout.isatty() else "predicting"
-    for rows, scores in zip(progress(batches, label), model.scores(files), strict=True):
-        ranks = model.decision.ranking(scores)[:, :top]
-        for file, ranked, chances in zip(
-            files[rows], ranks, model.probabilities(scores), strict=True
-        ):
-            write_rows(
-                sys.stdout, [(str(file), model.classes[i], f"{chances[i]:.4f}") for i in ranked]
-            )
+
+class Scored(NamedTuple):
+    """Some files' places in a list, their class scores, and whether each is unfamiliar."""
+
+    places: list[int]
+    scores: Array
+    unfamiliar: Array
+
+
+def print_predictions(
+    model: Model, paths: list[Path], top: int, skip_unreadable: bool, unknown: str | None = None
+) -> None:
+    if unknown is not None and model.detector is None:
+        raise InputError(f"--unknown cannot be used. {NO_DETECTOR}")
+    files, read, unfamiliar = _expand(paths), 0, 0
+    # Rows are held back until every file has been read, so that the output is whole or absent.
+    held: Any
+    with SpooledTemporaryFile(SPOOL_BYTES, "w+", newline="", **TEXT) as held:
+        write_rows(held, [("path", "label", "score")])
+        for batch in score_files(model, files, skip_unreadable):
+            write_rows(held, _rows(model, files, batch, top, unknown))
+            read += len(batch.places)
+            unfamiliar += int(batch.unfamiliar.sum())
+        held.seek(0)
+        sys.stdout.reconfigure(**TEXT)  # type: ignore[union-attr]
+        shutil.copyfileobj(held, sys.stdout)
         sys.stdout.flush()
+    if unfamiliar:
+        outcome = "--unknown TEXT labels them" if unknown is None else f"labelled {unknown!r}"
+        print(
+            f"{unfamiliar} of {read} image(s) are unfamiliar: unlike those that the model learned "
+            f"from ({outcome}).",
+            file=sys.stderr,
+        )
+
+
+def score_files(model: Model, files: list[Path], skip_unreadable: bool) -> Iterator[Scored]:
+    """Yield one batch after another. Files that cannot be read are reported after the last."""
+    batches = Batches(model.resize, files, skip_unreadable, "predicting")
+    for places, pixels in batches:
+        novelty = model.detector.scores(pixels) if model.detector else np.zeros(len(pixels))
+        yield Scored(places, model.class_scores(pixels), novelty > 1)
+    if problems := batches.problems:
+        if not skip_unreadable:
+            raise InputError(
+                f"{len(problems)} file(s) cannot be read. Replace or remove them, or give "
+                f"--skip-unreadable:{listing(problems)}"
+            )
+        print(f"Skipped {len(problems)} unreadable file(s):{listing(problems)}", file=sys.stderr)
+
+
+def _rows(
+    model: Model, files: list[Path], batch: Scored, top: int, unknown: str | None
+) -> Iterator[tuple[str, str, str]]:
+    rankings = model.decision.ranking(batch.scores)[:, :top]
+    probabilities = model.decision.probabilities(batch.scores)
+    for row, place in enumerate(batch.places):
+        answers = [(model.classes[label], probabilities[row, label]) for label in rankings[row]]
+        if unknown is not None and batch.unfamiliar[row]:
+            answers = [(unknown, 0.0), *answers[:-1]]
+        for label, probability in answers:
+            yield str(files[place]), label, f"{probability:.4f}"
 
 
 def _expand(paths: list[Path]) -> list[Path]:
@@ -35,25 +90,3 @@ def _expand(paths: list[Path]) -> list[Path]:
     if not files:
         raise InputError(f"There are no images in {', '.join(map(str, paths))}.")
     return files
-
-
-def _readable(files: list[Path], skip: bool) -> list[Path]:
-    """Try every file first, at the smallest scale, so that the output is whole or absent."""
-
-    def problem(file: Path) -> str | None:
-        try:
-            decode(file, at_least=1)
-        except InputError as error:
-            return f"{file}: {error}"
-        return None
-
-    batches = progress(chunks(len(files), BATCH_IMAGES), "checking")
-    outcomes = [outcome for rows in batches for outcome in parallel_map(problem, files[rows])]
-    if problems := [outcome for outcome in outcomes if outcome]:
-        if not skip:
-            raise InputError(
-                f"{len(problems)} file(s) cannot be read. Replace or remove them, or give "
-                f"--skip-unreadable:{listing(problems)}"
-            )
-        print(f"Skipped {len(problems)} unreadable file(s):{listing(problems)}", file=sys.stderr)
-    return [file for file, outcome in zip(files, outcomes, strict=True) if not outcome]

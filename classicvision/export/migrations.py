@@ -55,8 +55,10 @@ STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.
 CONTENT_UPGRADES: dict[tuple[int, str], Upgrade] = {
-    (1, "model"): _add_decision,
-    (1, "classifier"): lambda content: _add_decision(content) | {"kept_blocks": None},
+    (1, "model"): lambda content: _add_decision(content) | {"detector": None},
+    (1, "classifier"): lambda content: (
+        _add_decision(content) | {"kept_blocks": None, "held_out": None}
+    ),
 }
 
 

@@ -1,42 +1,61 @@
 """A trained experiment as one object: every step from pixels to label."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from classicvision.core.errors import InputError, listing
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, parallel_map
 from classicvision.export import storage
+from classicvision.export.batches import Batches
 from classicvision.export.graph import IMAGE_STEP, Steps, as_pipeline, run_steps
+from classicvision.images.arrays import Images
 from classicvision.images.resize import Resize
 from classicvision.images.sources import ImageSource, as_sources
 from classicvision.models.base import Classifier
 from classicvision.training.decision import Decision
+from classicvision.training.novelty import NoveltyDetector
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
-BATCH_IMAGES = 256
+NO_DETECTOR = (
+    "This model is from classicvision 0.2, which did not learn to tell unfamiliar images. "
+    "Train and export it again."
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """Takes a list of paths or of uint8 arrays, grey (height, width) or RGB (height, width, 3)."""
+    """Every step from an image to its label. `classicvision.fit` and `load` return one.
+
+    Methods take one image or several. Each is a path, bytes, an open file, a PIL image, or an array
+    that is grey (height, width) or RGB (height, width, 3).
+
+    Attributes
+    ----------
+    steps : dict
+        The fitted steps that turn an image into features, by name.
+    classifier : Classifier
+        Scores each class from those features.
+    decision : Decision
+        Turns the scores into probabilities and labels.
+    detector : NoveltyDetector or None
+        Behind `novelty`. Models from release 0.2 have none.
+    """
 
     steps: Steps
     classifier: Classifier
     decision: Decision
-
-    def save(self, file: str | os.PathLike[str]) -> None:
-        storage.save(Path(file), "model", vars(self) | {"decision": vars(self.decision)})
+    detector: NoveltyDetector | None = None
 
     @property
     def classes(self) -> Array:
+        """The labels, in the order of the columns of `predict_proba`."""
         return self.classifier.classes_
 
     @property
@@ -46,42 +65,111 @@ class Model:
 
     @property
     def pipeline(self) -> "Pipeline":
-        """The same steps as a fitted scikit-learn pipeline, which takes arrays."""
+        """The same steps as a fitted scikit-learn pipeline, which gives the same labels."""
         from sklearn.pipeline import make_pipeline
 
-        return make_pipeline(*as_pipeline(self.steps), self.classifier)
+        from classicvision.export.thresholded import ThresholdedClassifier
+
+        last: Any = self.classifier
+        if self.decision.thresholds:
+            last = ThresholdedClassifier(self.classifier, self.decision)
+        return make_pipeline(*as_pipeline(self.steps), last)
 
     def predict(self, images: ImageSource | Iterable[ImageSource]) -> Array:
-        return self.classes[self.decision.labels(self._all_scores(images))]
+        """Label images, with any thresholds that `selection.recall` set.
+
+        If classes were weighed equally in training, a rare one is named even when it is not the
+        most probable. For the most probable class, use `predict_proba`.
+
+        Parameters
+        ----------
+        images : image or iterable of images
+
+        Returns
+        -------
+        ndarray of shape (n_images,)
+        """
+        return self.classes[self.decision.labels(self._scores(images))]
 
     def predict_proba(self, images: ImageSource | Iterable[ImageSource]) -> Array:
-        """Return shape (images, classes), calibrated on the study's validation images."""
-        return self.probabilities(self._all_scores(images))
+        """Give each class's probability, where classes are as common as they were in the study.
 
-    def probabilities(self, scores: Array) -> Array:
-        return self.decision.probabilities(scores)
+        Parameters
+        ----------
+        images : image or iterable of images
 
-    def scores(self, images: Sequence[ImageSource]) -> Iterator[Array]:
-        """Yield the class scores of one batch of images after another."""
-        for rows in chunks(len(images), BATCH_IMAGES):
-            results = parallel_map(self._read, images[rows])
-            if problems := [result for result in results if isinstance(result, str)]:
-                raise InputError(f"{len(problems)} file(s) cannot be read:{listing(problems)}")
-            yield self.classifier.class_scores(run_steps(self.steps, cast(list[Array], results)))
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+            Columns are in the order of `classes`.
+        """
+        return self.decision.probabilities(self._scores(images))
 
-    def _all_scores(self, images: Any) -> Array:
-        sources = as_sources(images, many_bands=bool(self.resize.channels))
-        return np.vstack([np.empty((0, len(self.classes))), *self.scores(sources)])
+    def novelty(self, images: ImageSource | Iterable[ImageSource]) -> Array:
+        """Measure how unlike the study's images these are, in colour and texture.
 
-    def _read(self, image: ImageSource) -> Array | str:
-        try:
-            return self.resize.load(image)
-        except InputError as error:
-            name = image if isinstance(image, str | os.PathLike) else f"A {type(image).__name__}"
-            return f"{name}: {error}"
+        Parameters
+        ----------
+        images : image or iterable of images
+
+        Returns
+        -------
+        ndarray of shape (n_images,)
+            Above 1, an image is unfamiliar, and its label and probabilities mean little.
+        """
+        if self.detector is None:
+            raise InputError(NO_DETECTOR)
+        return np.concatenate([np.empty(0), *self._in_batches(self.detector.scores, images)])
+
+    def class_scores(self, pixels: Images) -> Array:
+        """Run the steps and the classifier on images that are already loaded.
+
+        Parameters
+        ----------
+        pixels : sequence of ndarray
+            The results of `resize.load`.
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+            The scores that `decision` takes.
+        """
+        return self.classifier.class_scores(run_steps(self.steps, pixels))
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Write the model as one file, which `classicvision.load` opens.
+
+        Parameters
+        ----------
+        file : path
+        """
+        plain = {"decision": vars(self.decision), "detector": self.detector and vars(self.detector)}
+        storage.save(Path(file), "model", vars(self) | plain)
+
+    def _scores(self, images: Any) -> Array:
+        no_rows = np.empty((0, len(self.classes)))
+        return np.vstack([no_rows, *self._in_batches(self.class_scores, images)])
+
+    def _in_batches(self, function: Callable[[Images], Array], images: Any) -> list[Array]:
+        batches = Batches(self.resize, as_sources(images, many_bands=bool(self.resize.channels)))
+        results = [function(pixels) for _, pixels in batches]
+        if problems := batches.problems:
+            raise InputError(f"{len(problems)} file(s) cannot be read:{listing(problems)}")
+        return results
 
 
 def load(file: str | os.PathLike[str]) -> Model:
-    """Open a file that `classicvision export` or `Model.save` wrote. It runs no code from it."""
+    """Open a model's file. No code from it is run.
+
+    Parameters
+    ----------
+    file : path
+        What `classicvision export` or `Model.save` wrote, in this or an earlier release.
+
+    Returns
+    -------
+    Model
+    """
     content = storage.load(Path(file), "model")
-    return Model(**content | {"decision": Decision(**content["decision"])})
+    detector = content["detector"] and NoveltyDetector(**content["detector"])
+    return Model(content["steps"], content["classifier"], Decision(**content["decision"]), detector)

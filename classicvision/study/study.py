@@ -13,12 +13,13 @@ from classicvision.datasets.split import Rows, Split
 from classicvision.export import storage
 from classicvision.export.model import Model
 from classicvision.study.feature_sets import FeatureSet
-from classicvision.study.layout import IMAGES, METRICS, MODELS, PARAMS, SPLIT
+from classicvision.study.layout import IMAGES, METRICS, MODELS, NOVELTY, PARAMS, SPLIT
 from classicvision.study.params import Params, parse_yaml
 from classicvision.study.steps import load_steps
 from classicvision.training.decision import Decision
 from classicvision.training.experiment import Experiment
 from classicvision.training.metrics import ranking_key
+from classicvision.training.novelty import NoveltyDetector
 from classicvision.training.selection import Trainer
 
 
@@ -58,16 +59,20 @@ class Study:
 
     def trained(self, experiment: str) -> dict[str, Any]:
         """What `train` stored: the fields of `Trained`, and the features' step as `inputs`."""
-        path = self.root / MODELS / f"{experiment}.npz"
-        if not path.exists():
-            raise InputError(f"{path} is missing. Run `dvc pull` or `dvc repro`.")
-        trained = storage.load(path, "classifier")
+        trained = self._stored(MODELS / f"{experiment}.npz", "classifier")
         return trained | {"decision": Decision(**trained["decision"])}
+
+    def novelty(self) -> dict[str, Any]:
+        """What `novelty` stored: the `detector`, and the number of `unfamiliar_test_images`."""
+        stored = self._stored(NOVELTY, "novelty detector")
+        return stored | {"detector": NoveltyDetector(**stored["detector"])}
 
     def model(self, experiment: str) -> Model:
         trained = self.trained(experiment)
         steps = load_steps(self.root, trained["inputs"], trained["kept_blocks"])
-        return Model(steps, trained["classifier"], trained["decision"])
+        # Format 1 kept no held-out scores, and its studies have no detector.
+        detector = None if trained["held_out"] is None else self.novelty()["detector"]
+        return Model(steps, trained["classifier"], trained["decision"], detector)
 
     def ranked_metrics(self) -> dict[str, dict[str, Any]]:
         """The metrics of every experiment that has run, best on validation first."""
@@ -76,6 +81,12 @@ class Study:
         metric = self.params.selection.metric
         ranked = sorted(metrics, key=lambda name: ranking_key(metrics[name], metric), reverse=True)
         return {name: metrics[name] for name in ranked}
+
+    def _stored(self, name: Path, kind: str) -> dict[str, Any]:
+        path = self.root / name
+        if not path.exists():
+            raise InputError(f"{path} is missing. Run `dvc pull` or `dvc repro`.")
+        return storage.load(path, kind)
 
 
 def read_params(content: bytes | str) -> Params:

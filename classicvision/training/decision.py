@@ -1,7 +1,7 @@
 """From a classifier's scores to probabilities and labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import floor, sqrt
 
 import numpy as np
@@ -50,27 +50,30 @@ class Decision:
     def with_recalls(self, wanted: Mapping[int, float], scores: Array, labels: Array) -> "Decision":
         """Add the highest thresholds that give these classes these recalls on held-out scores.
 
-        Classes take images from each other, so their thresholds are lowered in turn. If that does
-        not settle, the recalls cannot all be had, and each class gets the threshold it needs alone.
+        They allow one standard deviation fewer misses than the recalls do, since new images will
+        differ. Classes take images from each other, so their thresholds are lowered together. If
+        that does not settle even without the margin, each gets the threshold that it needs alone.
         """
-        alone = decision = self._lowered(wanted, scores, labels)
-        for _ in range(ROUNDS):
-            lowered = decision._lowered(wanted, scores, labels)
-            if lowered.thresholds == decision.thresholds:
-                return decision
-            decision = lowered
+        own = {label: self.probabilities(scores[labels == label]) for label in wanted}
+        for margin in (1, 0):
+            misses = {c: _allowed_misses(len(own[c]), wanted[c], margin) for c in wanted}
+            alone = decision = self._lowered(own, misses)
+            for _ in range(ROUNDS):
+                lowered = decision._lowered(own, misses)
+                if lowered.thresholds == decision.thresholds:
+                    return decision
+                decision = lowered
         return alone
 
-    def _lowered(self, wanted: Mapping[int, float], scores: Array, labels: Array) -> "Decision":
+    def _lowered(self, own: dict[int, Array], misses: dict[int, int]) -> "Decision":
+        """`own` holds the probabilities of each class's images, of which `misses` may be lost."""
         thresholds = {}
-        for label, recall in wanted.items():
-            own = self.probabilities(scores[labels == label])
-            rivals = np.delete(self._claims(own), label, axis=1).max(axis=1)
-            needed = np.sort(own[:, label] / np.maximum(rivals, 1))
+        for label, probabilities in own.items():
+            rivals = np.delete(self._claims(probabilities), label, axis=1).max(axis=1)
+            needed = np.sort(probabilities[:, label] / np.maximum(rivals, 1))[misses[label]]
             # Slightly lower, so that rounding does not lose the image that set it.
-            threshold = 0.99 * needed[allowed_misses(len(own), recall)]
-            thresholds[label] = float(f"{threshold:.3g}")
-        return Decision(self.inverse_temperature, self.offsets, thresholds)
+            thresholds[label] = float(f"{0.99 * needed:.3g}")
+        return replace(self, thresholds=thresholds)
 
     def _claims(self, probabilities: Array) -> Array:
         claims = np.zeros(probabilities.shape)
@@ -79,7 +82,6 @@ class Decision:
         return claims
 
 
-def allowed_misses(images: int, recall: float) -> int:
-    """One standard deviation fewer than `recall` allows, since new images will differ."""
+def _allowed_misses(images: int, recall: float, deviations: float) -> int:
     expected = images * (1 - recall)
-    return max(0, floor(expected - sqrt(expected * recall)))
+    return max(0, floor(expected - deviations * sqrt(expected * recall)))

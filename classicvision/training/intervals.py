@@ -3,14 +3,25 @@
 from math import sqrt
 from statistics import NormalDist
 
+from classicvision.core.estimator import Array
+
 Z = NormalDist().inv_cdf(0.975)
 Interval = tuple[float, float]
 
 
-def wilson(share: float, total: float) -> Interval:
+def wilson(share: float, total: int) -> Interval:
     centre, scale = share + Z**2 / (2 * total), 1 + Z**2 / total
     radius = Z * sqrt(share * (1 - share) / total + Z**2 / (4 * total**2))
     return max(0.0, (centre - radius) / scale), min(1.0, (centre + radius) / scale)
+
+
+def mean_recall(right: Array, totals: Array) -> Interval:
+    """For balanced accuracy, from each class's counts (Price and Bonett, 2004)."""
+    classes = len(totals)
+    padded = totals + 4 / classes
+    recalls = (right + 2 / classes) / padded
+    low, high = _around(recalls.mean(), sum(recalls * (1 - recalls) / padded) / classes**2)
+    return max(0.0, low), high
 
 
 def bonett_price(gained: int, lost: int, total: int) -> Interval:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.training.intervals import wilson
+from classicvision.training.intervals import Interval, mean_recall, wilson
 
 DIGITS = 5
 CALIBRATION_BINS = 10
@@ -34,6 +34,15 @@ def accuracies(confusion: Array) -> dict[str, float]:
     return {
         "accuracy": round(float(confusion.trace() / support.sum()), DIGITS),
         "balanced_accuracy": round(float(recalls.mean()), DIGITS),
+    }
+
+
+def accuracy_intervals(confusion: Array) -> dict[str, list[float]]:
+    right, support = confusion.diagonal(), confusion.sum(axis=1)
+    balanced = mean_recall(right[support > 0], support[support > 0])
+    return {
+        "accuracy_interval": _rounded(wilson(right.sum() / support.sum(), support.sum())),
+        "balanced_accuracy_interval": _rounded(balanced),
     }
 
 
@@ -74,13 +83,9 @@ def recall_and_false_alarms(confusion: Array, label: int) -> dict[str, Any]:
     others, alarms = int(confusion.sum()) - own, int(confusion[:, label].sum()) - caught
     return {
         "recall": _ratio(caught, own),
-        "recall_interval": interval(caught / own, own) if own else None,
+        "recall_interval": _rounded(wilson(caught / own, own)) if own else None,
         "false_alarm_rate": _ratio(alarms, others),
     }
-
-
-def interval(share: float, total: float) -> list[float]:
-    return [round(end, DIGITS) for end in wilson(share, total)]
 
 
 def per_class_scores(confusion: Array, classes: list[str]) -> list[dict[str, Any]]:
@@ -101,6 +106,10 @@ def per_class_scores(confusion: Array, classes: list[str]) -> list[dict[str, Any
 def ranking_key(scores: dict[str, Any], metric: str) -> tuple[float, float]:
     """What "best" means: the study's metric on validation, then the lower log loss."""
     return scores[f"validation_{metric}"], -scores["validation_log_loss"]
+
+
+def _rounded(interval: Interval) -> list[float]:
+    return [round(float(end), DIGITS) for end in interval]
 
 
 def _ratio(part: int, whole: int) -> float | None:

@@ -99,7 +99,13 @@ def test_results_change_only_with_the_results_version(demo):
 
 def test_changing_one_setting_runs_one_experiment(study):
     result = run(study, "dvc", "exp", "run", "-S", "experiments.hog_pca_svm.C=0.01")
-    assert stages_run(result) == ["check", "train@hog_pca_svm", "evaluate@hog_pca_svm", "report"]
+    assert stages_run(result) == [
+        "check",
+        "train@hog_pca_svm",
+        "evaluate@hog_pca_svm",
+        "review",
+        "report",
+    ]
     changes = json.loads(run(study, "dvc", "metrics", "diff", "--json").stdout)
     assert list(changes) == ["metrics/hog_pca_svm.json"]
 
