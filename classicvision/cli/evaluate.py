@@ -23,6 +23,8 @@ from classicvision.training.metrics import (
 )
 
 Results = dict[str, Any]
+# Notes on a folder that have these words matter only to a study.
+ABOUT_TRAINING = ("drawn by seed", "--group")
 
 
 def print_evaluation(model: Model, folder: Path, as_json: bool, **options: Any) -> None:
@@ -65,7 +67,7 @@ def _labelled_images(settings: DatasetSettings) -> list[Sample]:
         # A folder that is no use for training, such as a test set alone, is still fine to score.
         account = account_for(replace(settings, split="none"))
     for note in account.notes:
-        if "drawn by seed" not in note:
+        if not any(words in note for words in ABOUT_TRAINING):
             print(note, file=sys.stderr)
     if tested := [sample for sample in account.samples if sample.part == "test"]:
         print("Only its test images are scored.", file=sys.stderr)

@@ -194,6 +194,8 @@ def test_evaluate_takes_one_class_and_classes_that_the_model_lacks(exported, tmp
 def test_evaluate_reads_splits_tables_and_patterns(exported, tmp_path):
     def count(folder, *options):
         result = invoke("evaluate", exported, folder, "--json", *options)
+        assert "seed" not in result.stderr
+        assert "group" not in result.stderr
         return json.loads(result.stdout)["test_images"]
 
     save_digits(tmp_path / "split/test", NEW[:9])
