@@ -25,8 +25,8 @@ LEAST_CONTRAST = 0.25
 
 # Distances are one minus the cosine. Copies are nearer than FARTHEST, and nearer than a share of
 # the distance to their FEW-th neighbour or, if they are many, to their MANY-th.
-FARTHEST = 0.3
-FEW, FEW_SHARE = 8, 0.28
+FARTHEST = 0.15
+FEW, FEW_SHARE = 8, 0.27
 MANY, MANY_SHARE = 32, 0.03
 ROUNDING = 1e-4
 # A small set is taken to show at least this many different pictures.
