@@ -6,7 +6,6 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks
-from classicvision.export.graph import run_steps
 from classicvision.export.model import Model
 from classicvision.numerics.linalg import squared_norms
 from classicvision.report.fitted import Fitted
@@ -60,7 +59,7 @@ def occlusion_map(model: Model, image: Array, predicted: int, actual: int) -> Ar
         hidden = image.copy()
         hidden[down[row] : down[row + 2], across[column] : across[column + 2]] = image.mean((0, 1))
         variants.append(hidden)
-    scores = model.classifier.class_scores(run_steps(model.steps, variants))
+    scores = model.class_scores(variants)
     leads = scores[:, predicted] - scores[:, actual]
     total, windows = np.zeros((2, GRID, GRID))
     for (row, column), lead in zip(corners, leads[1:], strict=True):

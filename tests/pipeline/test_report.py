@@ -36,6 +36,7 @@ def build(root, **sections):
     params = sections | {"dataset": dataset | sections.get("dataset", {})}
     YAML().dump(params, root / "params.yaml")
     run_stage(root, "prepare")
+    run_stage(root, "novelty")
     for stage, section in (
         ("extract", "features"),
         ("reduce", "reductions"),
@@ -156,7 +157,9 @@ def test_what_the_page_says(digits, page):
 
     assert set(best.locator(".matrix thead th").all_text_contents()) == set(NAMES)
     assert set(best.locator(".classes td:first-child").all_text_contents()) == set(NAMES)
-    assert page.locator(".suspects .id").first.inner_text() == MISLABELLED
+    suspects = page.locator(".suspects .id").all_inner_texts()
+    assert suspects[0] == read_table(digits / "data/review/labels.csv")[0]["id"]
+    assert MISLABELLED in suspects
     assert events == page.errors == []
 
 
