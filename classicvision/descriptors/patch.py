@@ -102,16 +102,17 @@ def _sample(lab: Array, y: float, x: float, stride: complex, out: Array) -> None
     for i in range(SIDE):
         for j in range(SIDE):
             v, u = i - (SIDE - 1) / 2, j - (SIDE - 1) / 2
-            down = min(max(y + u * stride.imag + v * stride.real, 0), height - 1.0001)
-            across = min(max(x + u * stride.real - v * stride.imag, 0), width - 1.0001)
-            top, left = np.uint32(down), np.uint32(across)
+            down = min(max(y + u * stride.imag + v * stride.real, 0), height - 1)
+            across = min(max(x + u * stride.real - v * stride.imag, 0), width - 1)
+            top, left = np.uint32(min(down, height - 2)), np.uint32(min(across, width - 2))
             down, across = down - top, across - left
             upper = (1 - across) * lab[top, left, 0] + across * lab[top, left + one, 0]
             lower = (1 - across) * lab[top + one, left, 0] + across * lab[top + one, left + one, 0]
             out[i * SIDE + j] = upper + down * (lower - upper)
             block = FIRST_COLOUR + 2 * (i // 2 * COLOUR_SIDE + j // 2)
-            out[block] += lab[top, left, 1]
-            out[block + 1] += lab[top, left, 2]
+            row, column = top + np.uint32(down > 0.5), left + np.uint32(across > 0.5)
+            out[block] += lab[row, column, 1]
+            out[block + 1] += lab[row, column, 2]
 
 
 @vectorised

@@ -18,11 +18,12 @@ MOST_VALUES = 6e8
 IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
 SMALL_SIDE = 64
 CENTRE = 0.6
+OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
 MOST_GAUSSIANS, DESCRIPTORS_PER_GAUSSIAN = 64, 50
 FEWEST_DESCRIPTORS, MOST_DESCRIPTORS = 400, 30_000
 COUNTED_IMAGES = 32
 # About the width of the whole bank, with the most Gaussians.
-FULL_COLUMNS = 21_000
+FULL_COLUMNS = 24_000
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,12 @@ class Bank:
             self._spots(),
             self._texture(),
             self._colours() if is_coloured else None,
+            None if self.is_small else self._grain(),
             None if self.is_small else self._subject(),
             self._outline() if is_cut_out and not self.is_small else None,
         ]
-        chosen, room = [], self.most_columns
+        chosen: list[FeatureSet] = []
+        room = self.most_columns
         for candidate in filter(None, candidates):
             if candidate.columns <= room or not chosen:
                 chosen.append(candidate)
@@ -128,17 +131,19 @@ class Bank:
         about = "upright local gradients, and where they are"
         settings = {"method": "fisher", "components": 32 if self.is_small else 48}
         settings["position"] = 2 if self.is_small else 1
-        return self._encoding("gradients", about, settings, self._sift("dense_sift", self.side))
+        descriptor = self._sift("dense_sift", self.side, [2, 4], OCTAVES)
+        return self._encoding("gradients", about, settings, descriptor)
 
     def _texture(self) -> FeatureSet | None:
         about = "how local gradients vary together, at any angle"
         settings = {"method": "covariance", "components": 40 if self.is_small else 64}
-        return self._encoding("texture", about, settings, self._sift("oriented_sift", self.side))
+        descriptor = self._sift("oriented_sift", self.side, [4], HALF_OCTAVES)
+        return self._encoding("texture", about, settings, descriptor)
 
     def _subject(self) -> FeatureSet | None:
         about = "local gradients in the middle, at any angle"
         settings = {"method": "fisher", "components": 48, "position": 0, "centre": CENTRE}
-        descriptor = self._sift("oriented_sift", CENTRE * self.side)
+        descriptor = self._sift("oriented_sift", CENTRE * self.side, [4], HALF_OCTAVES)
         return self._encoding("subject", about, settings, descriptor)
 
     def _spots(self) -> FeatureSet | None:
@@ -150,14 +155,23 @@ class Bank:
         descriptor["step"] = self._step(self.side, scales)
         return self._encoding("spots", about, settings, descriptor)
 
+    def _grain(self) -> FeatureSet | None:
+        about = "how neighbouring pixels vary together"
+        descriptor = {"method": "patch", "scales": OCTAVES, "step": self._step(self.side, OCTAVES)}
+        return self._encoding(
+            "grain", about, {"method": "covariance", "components": 40}, descriptor
+        )
+
     def _outline(self) -> FeatureSet | None:
         about = "the shape of an object on a plain background"
         settings = {"method": "fisher", "components": 24, "position": 0}
         return self._encoding("outline", about, settings, {"method": "contour"}, share=0.5)
 
-    def _sift(self, method: str, side: float) -> Block:
-        bin_sizes = [2, 3, 4] if self.is_small else [4]
-        scales = [1, 0.7, 0.5, 0.35, 0.25] if not self.is_small else [1] if side < 48 else [1, 0.5]
+    def _sift(self, method: str, side: float, bin_sizes: list[int], scales: list[float]) -> Block:
+        """A small image cannot spare pixels, so it gets more sizes of cell and fewer scales."""
+        if self.is_small:
+            bin_sizes = [2, 3, 4]
+            scales = [1] if side < 48 else [1, 0.5]
         step = max(2, self._step(side, scales * len(bin_sizes)))
         return {
             "method": method,

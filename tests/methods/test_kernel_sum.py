@@ -5,8 +5,8 @@ import pytest
 
 from classicvision.core.errors import InputError
 from classicvision.models import KernelRidgeClassifier, KernelSumClassifier
-from classicvision.models.kernel_sum import _sample, relative_distances
 from classicvision.models.kernel_sum.leave_out import LeaveGroupsOut, members_by_size
+from classicvision.models.kernel_sum.rows import class_sample, relative_distances
 from classicvision.models.kernel_sum.search import Search
 
 BLOCKS = [6, 6, 6]
@@ -108,9 +108,9 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
 def test_a_sample_has_rare_classes_and_several_rows_of_each_class():
     rng = np.random.default_rng(0)
     skewed = np.repeat([0, 1], [1000, 5])
-    assert np.bincount(skewed[_sample(skewed, 50, rng)]).tolist() == [45, 5]
+    assert np.bincount(skewed[class_sample(skewed, 50, rng)]).tolist() == [45, 5]
     many = np.arange(2000) % 100
-    assert set(np.bincount(many[_sample(many, 80, rng)])) == {8}
+    assert set(np.bincount(many[class_sample(many, 80, rng)])) == {8}
 
 
 def test_bad_folds_and_groups_are_refused():

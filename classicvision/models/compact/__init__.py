@@ -14,7 +14,7 @@ from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
 from classicvision.models.compact.quadratic import Quadratic
 from classicvision.models.compact.weighing import LinearSearch
-from classicvision.models.kernel_sum import _sample as class_sample
+from classicvision.models.kernel_sum.rows import class_sample
 from classicvision.numerics.linalg import block_slices
 from classicvision.numerics.rounding import round_to_levels
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map, single_blas
-from classicvision.models.kernel_sum import relative_distances
+from classicvision.models.kernel_sum.rows import relative_distances
 from classicvision.models.kernel_sum.search import Search
 
 # On distances scaled by this, the search's RBF kernels are nearly linear.

@@ -12,11 +12,9 @@ from classicvision.core.parallel import parallel_map, single_blas
 from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
 from classicvision.models.kernel_ridge import KernelRidgeClassifier
+from classicvision.models.kernel_sum.rows import class_sample, relative_distances
 from classicvision.models.kernel_sum.search import Choice, Search
 from classicvision.numerics.linalg import block_slices
-
-# A sample takes this many rows from each class in turn, so that each row has some of its kind.
-ROWS_A_TURN = 8
 
 
 @estimator
@@ -116,7 +114,7 @@ class KernelSumClassifier(BlockClassifier):
         return scores
 
     def _hold_out(self, X: Array, labels: Array, groups: Array, folds: Array) -> Array:
-        """The last fold's choice is final: it saw as many rows as any search may."""
+        """The last fold's choice is final: a search on all rows would see a sample too."""
         scores = np.zeros((len(X), len(self.classes_)), np.float32)
         for fold in np.unique(folds[folds >= 0]):
             training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
@@ -139,7 +137,7 @@ class KernelSumClassifier(BlockClassifier):
 
     def _search(self, X: Array, labels: Array, groups: Array, rows: Array) -> Search:
         rng = np.random.default_rng(self.random_state)
-        rows = rows[_sample(labels[rows], self.search_rows, rng)]
+        rows = rows[class_sample(labels[rows], self.search_rows, rng)]
         blocks = block_slices(self.widths_)
         distances = parallel_map(lambda block: relative_distances(X[rows, block]), blocks)
         class_weights = self._class_weights(self.class_weight, labels[rows])
@@ -160,29 +158,8 @@ class KernelSumClassifier(BlockClassifier):
         return self.classifier_
 
     def _columns(self, X: Array, weights: Array, rows: Array | None = None) -> Array:
-        """The blocks that have a weight, in these rows. X is copied once at most."""
-        in_order = rows is None or bool(np.all(np.diff(rows) > 0))
-        if in_order and weights.all():
-            return X
+        """The blocks that have a weight, with all rows in the order `rows`. Copies once at most."""
         kept = np.repeat(weights > 0, self.widths_)
-        return X.compress(kept, axis=1) if in_order else X[np.ix_(rows, kept)]
-
-
-def relative_distances(X: Array) -> Array:
-    """Squared distances between rows, in units of their total variance."""
-    # Subtracting a row first leaves a constant column at exactly zero.
-    centred = X.astype(np.float32) - X[0].astype(np.float32)
-    centred -= centred.mean(axis=0)
-    products = centred @ centred.T
-    products /= products.diagonal().mean() or 1
-    squares = products.diagonal()
-    return np.maximum(squares[:, None] + squares - 2 * products, 0)
-
-
-def _sample(labels: Array, count: int, rng: np.random.Generator) -> Array:
-    """Up to `count` row numbers, in order, as evenly from the classes as their sizes allow."""
-    shuffled = rng.permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    sorted_labels = labels[by_class]
-    rank_in_class = np.arange(len(labels)) - np.searchsorted(sorted_labels, sorted_labels)
-    return np.sort(by_class[np.argsort(rank_in_class // ROWS_A_TURN, kind="stable")[:count]])
+        if rows is not None and np.any(np.diff(rows) < 0):
+            return X[np.ix_(rows, kept)]
+        return X if kept.all() else X.compress(kept, axis=1)

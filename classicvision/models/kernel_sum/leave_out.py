@@ -49,7 +49,7 @@ class LeaveGroupsOut:
         right = solved @ self._coefficients.T
         for rows in self._members:
             within_group = solved[rows] @ self._residuals[rows].swapaxes(1, 2)
-            right[rows] -= np.einsum("gij,gjn->gin", within_group, self._inverse[rows])
+            right[rows] -= within_group @ self._inverse[rows]
         return self._inverse @ right
 
     def _solve_groups(self, values: Array) -> Array:

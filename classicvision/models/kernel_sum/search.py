@@ -90,7 +90,8 @@ class Search:
         by_alpha = (choice.alpha - LEAST_ALPHA) * (by_system.diagonal() @ self._ridges)
         gradient = np.hstack([by_weights, by_gammas, by_alpha, by_sharpness]) * self._deviations
 
-        evidence = sum(map(len, self._members))
+        # A group tells more than one row does, and less than as many unrelated rows.
+        evidence = (sum(map(len, self._members)) * len(self.labels)) ** 0.5
         return entropy + point @ point / (2 * evidence), gradient + point / evidence
 
     def _decode(self, point: Array) -> tuple[Choice, float]:
