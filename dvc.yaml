@@ -1,7 +1,7 @@
 # The one pipeline. Every study runs it, with its own params.yaml.
 #
 #   check → download → prepare → extract, encode, vocabulary → (reduce, combine)
-#                                                            → train → evaluate → report
+#                                                            → train → evaluate → review → report
 #
 # A stage depends on the code that can change its result: its script, its method and the numerics.
 # The rest is covered by a version, which changes when results do.
@@ -38,6 +38,8 @@ stages:
       - stages/download.py
       - classicvision/datasets/${dataset.name}
       - classicvision/datasets/download.py
+      - classicvision/datasets/fetching.py
+      - classicvision/images/listing.py
       - classicvision/results-version.txt
     outs:
       - data/raw
@@ -52,6 +54,7 @@ stages:
       - stages/prepare.py
       - classicvision/datasets/${dataset.name}
       - classicvision/datasets/base.py
+      - classicvision/datasets/components.py
       - classicvision/datasets/copies.py
       - classicvision/datasets/dictionary.py
       - classicvision/datasets/groups.py
@@ -105,6 +108,7 @@ stages:
         - classicvision/encoders/${item.method}.py
         - classicvision/encoders/base.py
         - classicvision/descriptors/${item.descriptor.method}.py
+        - classicvision/descriptors/dense_sift.py
         - classicvision/descriptors/base.py
         - classicvision/features/base.py
         - classicvision/images/arrays.py
@@ -131,6 +135,7 @@ stages:
         - classicvision/encoders/bag_of_words.py
         - classicvision/encoders/base.py
         - classicvision/descriptors/${vocabulary.encoder.descriptor.method}.py
+        - classicvision/descriptors/dense_sift.py
         - classicvision/descriptors/base.py
         - classicvision/features/base.py
         - classicvision/images/arrays.py
@@ -335,7 +340,6 @@ stages:
     deps:
       - metrics
       - data/scores
-      - data/digests
       - data/split.npz
       - data/samples.csv
       - data/findings.json

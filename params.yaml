@@ -113,7 +113,10 @@ experiments:
     gamma: 1
     alpha: 0.01
     mirror: true
-    memory_gb: 5.5  # enough for the exact solver; with less, it iterates
+  compact:  # under 20 MB with its extractor, and no stored examples
+    features: patches
+    method: compact
+    mirror: true
   pixels_lda7_knn:
     features: pixels_lda7
     method: knn

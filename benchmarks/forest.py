@@ -8,9 +8,9 @@ from itertools import cycle, islice
 import numpy as np
 from common import load_images, peak_memory, timed
 
-from classicvision.images.views import shifted
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import BagOfWords
+from classicvision.images.views import shifted
 from classicvision.models import SVMForest
 
 EXAMPLES = 12_000

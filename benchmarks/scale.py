@@ -70,7 +70,7 @@ def time_study(kind: str, count: int) -> None:
 
 def time_ridge(count: int) -> None:
     X, y, test, actual = half_a_million().first(count)
-    model = KernelRidgeClassifier(gamma=1, alpha=0.3, memory_gb=1, epochs=2)
+    model = KernelRidgeClassifier(gamma=1, alpha=0.3, memory_gb=1)
     seconds, _ = timed(lambda: model.fit(X, y))
     accuracy = model.score(test, actual)
     print(f"{count} examples: {seconds:.0f} s; {peak_memory()}; accuracy {accuracy:.2%}")

@@ -63,4 +63,3 @@ experiments:
       - 0.3
     alpha: 0.01
     mirror: true
-    memory_gb: 5.5

@@ -11,9 +11,9 @@ from classicvision.cli.tracking import add_to_dvc, copy_images, place_for_copy
 from classicvision.core.errors import InputError
 from classicvision.core.files import write_text
 from classicvision.datasets.base import DatasetSettings, account_for
-from classicvision.datasets.folder import outside_inputs
 from classicvision.study.layout import BUNDLE, LOCK, PARAMS
 from classicvision.study.scaffold import CACHE_TYPE, LISTS, enclosing_repository, generated_files
+from classicvision.study.watching import relative_path, watched_paths
 from classicvision.study.workflow import write_workflow
 
 DVC_CONFIG = {"core": {"analytics": False, "check_update": False}, "cache": {"type": CACHE_TYPE}}
@@ -70,20 +70,20 @@ def _own_images(
     pretrained: str | None,
 ) -> tuple[str, list[str]]:
     """The text of `params.yaml`, and the inputs that DVC must watch besides the folder."""
+    from classicvision.study.bank import expected_cost
     from classicvision.study.planning import plan
-
-    def relative(path: Path) -> str:
-        return Path(os.path.relpath(path, directory)).as_posix()
 
     images = Path(settings.path)
     if directory.is_relative_to(images):
         raise InputError(f"The study would be inside {images}. Choose a folder outside it.")
     account = account_for(settings)
     print(*account.notes, sep="\n")
-    given = {"name": "folder", "path": relative(copy or images)} | options
+    given = {"name": "folder", "path": relative_path(copy or images, directory)} | options
     params, survey = plan(account.samples, given, pretrained)
-    print(survey.summary)
-    return params, [relative(path) for path in outside_inputs(settings)]
+    cost = expected_cost(survey)
+    cost.require(directory)
+    print(survey.summary, cost, sep="\n")
+    return params, watched_paths(settings, directory)
 
 
 def _study_files() -> dict[str, Path]:
