@@ -9,8 +9,7 @@ from classicvision.datasets.base import Part
 from classicvision.datasets.components import components
 from classicvision.datasets.copies import find_copies
 from classicvision.datasets.reading import Picture
-
-ALWAYS_TRAINING = -1
+from classicvision.datasets.split import ALWAYS_TRAINING
 
 
 @dataclass(slots=True)

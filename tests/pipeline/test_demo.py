@@ -7,6 +7,7 @@ import shutil
 import site
 import sys
 import zlib
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from helpers import (
     set_param,
     stages_run,
 )
+from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 
 import classicvision
@@ -250,3 +252,38 @@ def test_fit_gives_the_studys_model(own_study):
     np.testing.assert_array_equal(
         classicvision.fit(own_study / "../my photos").predict_proba(images), expected
     )
+
+
+def requirements_of(names):
+    """These distributions, and all that they need."""
+    found = {}
+    while names:
+        package = distribution(names.pop())
+        if found.setdefault(package.name, package) is package:
+            needs = map(Requirement, package.requires or [])
+            names += [
+                need.name
+                for need in needs
+                if not need.marker or need.marker.evaluate({"extra": ""})
+            ]
+    return found.values()
+
+
+def test_the_light_install_predicts(own_study, demo, tmp_path):
+    """Python starts without site-packages, on links to the listed packages alone."""
+    listed = (ROOT / "requirements-predict.txt").read_text().splitlines()[1:]
+    light = tmp_path / "light"
+    light.mkdir()
+    (light / "classicvision").symlink_to(ROOT / "classicvision")
+    for package in requirements_of(listed):
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            (light / top).symlink_to(package.locate_file(top))
+    assert not {"dvc", "matplotlib", "pandas", "sklearn"} & {path.name for path in light.iterdir()}
+    command = (sys.executable, "-S", "-c", "from classicvision.cli import main; main()", "predict")
+    photos = own_study / "../my photos/007"
+    for study, name in ((own_study, "classical"), (own_study, "compact"), (demo, "hog_pca_svm")):
+        run(study, "classicvision", "export", name, tmp_path / name)
+        expected = run(tmp_path, "classicvision", "predict", name, photos).stdout
+        assert (
+            run(tmp_path, *command, name, photos, env={"PYTHONPATH": str(light)}).stdout == expected
+        )
