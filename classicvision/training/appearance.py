@@ -14,7 +14,7 @@ from classicvision.core.parallel import chunks, parallel_map
 from classicvision.images.arrays import Images, resize, to_rgb
 
 BATCH_IMAGES = 16
-SMALLEST_SIDE = 8
+SMALLEST_SIDE, COARSE_SIDE = 8, 24
 # Neighbouring pixels correlate by about 0 in noise and in a blank frame, and by 0.9 in a photo.
 LEAST_CORRELATION = 0.3
 _IMAGE = (-2, -1)
@@ -42,7 +42,7 @@ def _describe(images: list[Array], side: int) -> Appearance:
     return Appearance(
         colour=np.column_stack([value for plane in opponents for value in _colour(plane)]),
         texture=np.column_stack(_texture((red + green + blue) / 3)),
-        featureless=np.array([_correlation(image) < LEAST_CORRELATION for image in images]),
+        featureless=np.array([_is_featureless(image) for image in images]),
     )
 
 
@@ -88,14 +88,21 @@ def _directions(plane: Array) -> list[Array]:
     return [vote.sum(axis=_IMAGE) / length.sum(axis=_IMAGE) for vote in votes]
 
 
+def _is_featureless(image: Array) -> bool:
+    """A fine weave looks like noise from close by, but only noise does so from afar as well."""
+    if _correlation(image) >= LEAST_CORRELATION:
+        return False
+    height, width = image.shape[:2]
+    factor = max(1, min(height, width) // COARSE_SIDE)
+    return _correlation(resize(image, (height // factor, width // factor))) < LEAST_CORRELATION
+
+
 def _correlation(image: Array) -> float:
-    """Between each pixel and the one below it. Rounding's own noise counts as uncorrelated."""
-    values = image.reshape(len(image), -1)
-    if len(values) < 2:
-        return 0.0
+    """Of neighbours down or across, whichever is higher. It is near 0 for faint changes."""
     variance = float(np.mean(cv2.meanStdDev(image)[1] ** 2))
-    change = cv2.norm(values[1:], values[:-1], cv2.NORM_L2SQR) / values[1:].size
-    return (variance - change / 2) / (variance + 1)
+    pairs = [(image[1:], image[:-1]), (image[:, 1:], image[:, :-1])]
+    changes = [cv2.norm(a, b, cv2.NORM_L2SQR) / a.size for a, b in pairs if a.size]
+    return (variance - min(changes, default=0) / 2) / (variance + 1)
 
 
 def _pyramid(plane: Array) -> list[Array]:

@@ -42,6 +42,11 @@ def test_blank_frames_and_noise_are_flagged_even_among_varied_images(shape):
     assert fitted(varied).scores([*frames, noise(0, shape), noise(1, shape) // 64]).min() > 1
 
 
+def test_a_fine_weave_is_not_taken_for_noise():
+    weave = 40 * (np.indices((96, 96, 1)).sum(axis=0) % 2).astype(np.uint8)
+    assert fitted([image // 2 + weave for image in clouds(0, 20, 8, side=96)]).flags_featureless
+
+
 def test_noise_is_familiar_to_a_study_of_noise():
     detector = fitted([noise(seed) for seed in range(50)])
     assert np.mean(detector.scores([noise(seed) for seed in range(50, 150)]) > 1) <= 0.03
