@@ -30,6 +30,9 @@ class FilterQuantiles(Extractor):
     ----------
     octaves : int, default=4
         The number of scales, each half as fine as the last.
+    level : bool, default=False
+        First divide the grey image by its rows' and columns' medians. That removes the stripes and
+        grids of a manufactured part, which would otherwise be its most extreme pixels.
 
     Examples
     --------
@@ -38,11 +41,14 @@ class FilterQuantiles(Extractor):
     """
 
     octaves: Count = 4
+    level: bool = False
 
     def _extract(self, images: list[Array]) -> Array:
         return np.stack([np.concatenate(list(self._statistics(image))) for image in images])
 
     def _statistics(self, image: Array) -> Iterator[Array]:
+        if self.level:
+            image = levelled(image)
         lab = cv2.cvtColor(to_rgb(image[::2, ::2]), cv2.COLOR_RGB2Lab).astype(np.float32)
         for channel in range(3):
             yield _quantiles(lab[..., channel]) / COLOUR_UNIT
@@ -52,6 +58,14 @@ class FilterQuantiles(Extractor):
             for response in _responses(grey):
                 yield np.arcsinh(_quantiles(response) / LINEAR_RANGE)
             grey = cv2.pyrDown(grey)
+
+
+def levelled(image: Array) -> Array:
+    """A grey image whose every row and column has about the same median, a middle grey."""
+    ratios = to_grey(image) + np.float32(DARKNESS_FLOOR)
+    ratios /= np.sort(ratios, axis=1)[:, ratios.shape[1] // 2, None]
+    ratios /= np.sort(ratios, axis=0)[len(ratios) // 2]
+    return np.minimum(128 * ratios, 255).astype(np.uint8)
 
 
 def _responses(grey: Array) -> list[Array]:

@@ -1,6 +1,6 @@
 """Chooses the feature sets that suit a survey of the images. docs/bank.md gives the reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,7 @@ class Bank:
         images = self.survey.images
         is_coloured = any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in images)
         is_cut_out = np.median([_plain_share_of_border(image) for image in images]) > 0.7
+        is_striped = np.median([_striped_share_of_variance(image) for image in images]) > 0.7
         candidates = [
             self._patches(),
             self._gradients(),
@@ -66,6 +67,7 @@ class Bank:
             self._relief(),
             self._spots(),
             self._texture(),
+            self._flaws() if is_striped and not self.is_small else None,
             self._colours() if is_coloured else None,
             None if self.is_small else self._grain(),
             None if self.is_small else self._subject(),
@@ -112,6 +114,11 @@ class Bank:
         return FeatureSet(
             "quantiles", about, settings, 39 + 65 * octaves, 0.3 + self.side**2 / 22e3
         )
+
+    def _flaws(self) -> FeatureSet:
+        plain = self._quantiles()
+        about = "small defects between the stripes of a manufactured part"
+        return replace(plain, name="flaws", about=about, settings=plain.settings | {"level": True})
 
     def _layout(self) -> FeatureSet:
         size = 64 if self.side >= 64 else 32
@@ -209,3 +216,10 @@ class Bank:
 def _plain_share_of_border(image: Array) -> float:
     border = border_pixels(to_grey(image))
     return float(np.mean(np.abs(border - np.median(border)) <= 16))
+
+
+def _striped_share_of_variance(image: Array) -> float:
+    """How much of the log brightness is explained by one value for each row and each column."""
+    logarithm = np.log1p(to_grey(image), dtype=np.float64)
+    explained = logarithm.mean(axis=0).var() + logarithm.mean(axis=1).var()
+    return float(explained / (logarithm.var() + 1e-9))

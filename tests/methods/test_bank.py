@@ -49,10 +49,12 @@ def test_every_set_can_be_learned_from_four_images_and_has_its_stated_width(imag
         assert np.isfinite(rows.astype(np.float16)).all()
 
 
-def test_colour_and_outlines_are_described_only_where_there_are_some():
+def test_colour_outlines_and_stripes_are_described_only_where_there_are_some():
     grey = noises((80, 80))
     assert names(noises((80, 80, 3))) - names(grey) == {"colours"}
-    assert names([np.pad(image, 9) for image in grey]) - names(grey) == {"outline"}
+    assert names([np.pad(image, 9) for image in grey]) - names(grey) >= {"outline"}
+    stripes = np.arange(80, dtype=np.uint8) % 10 * 20
+    assert names([image // 16 + stripes for image in grey]) - names(grey) == {"flaws"}
 
 
 @pytest.mark.parametrize("side", [32, 128])

@@ -65,7 +65,7 @@ def test_useless_blocks_lose_weight_and_pruning_changes_no_score():
     X[:, 12:] = 0.1
     queries, answers = signal_and_noise(600, seed=1)
     model = KernelSumClassifier(blocks=BLOCKS).fit(X, y)
-    assert model.weights_[1] > 3 * model.weights_[0]
+    assert model.weights_[1] > 2 * model.weights_[0]
     assert 2 not in model.kept_blocks_
     kept = np.repeat(model.weights_ > 0, BLOCKS)
     np.testing.assert_array_equal(

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from classicvision.descriptors import ContourDescriptor, DenseSIFT, OrientedSIFT, PatchDescriptor
 from classicvision.encoders import BagOfWords, CovariancePooling, FisherVectors
 from classicvision.features import HOG, FilterQuantiles, OrientationField, PatchFeatures, Pixels
+from classicvision.features.filter_quantiles import levelled
 from classicvision.images.views import mirrored, turned, views_of, zoomed
 
 IMAGES = [noise(seed) for seed in range(6)]
@@ -158,6 +159,14 @@ def test_quantiles_notice_a_speck_more_than_a_turn():
     plain, turn, speck = FilterQuantiles().fit_transform([image, turned(image, 1), marked])
     assert np.abs(turn - plain).max() < 0.01
     assert np.abs(speck - plain).max() > 0.5
+
+
+def test_levelling_removes_stripes_and_keeps_a_flaw():
+    part = np.outer(np.tile([4, 9], 16), np.tile([10, 20, 15], 11)).astype(np.uint8)
+    part[7, 9] = 0
+    result = levelled(part)
+    assert result[7, 9] < 30
+    assert np.sum(np.abs(result - 128.0) > 12) == 1
 
 
 def test_the_orientation_field_ignores_a_shadow():

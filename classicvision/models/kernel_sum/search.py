@@ -13,7 +13,7 @@ from classicvision.numerics.linalg import softmax
 
 # The search is over logarithms. Each has a normal prior, which matters less as rows are added.
 USUAL_GAMMA, USUAL_ALPHA, USUAL_SHARPNESS = 0.25, 0.05, 2.0
-WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION = 1.5, 0.7, 2.5, 0.5
+WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION = 1.0, 1.0, 2.5, 0.5
 # Above this, rounding does no harm, and a large kernel matrix can be kept in 16 bits.
 LEAST_ALPHA = 0.005
 # A kernel that adds less than this share of what the average one adds is left out.
