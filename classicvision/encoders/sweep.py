@@ -16,7 +16,21 @@ from classicvision.numerics.quantiser import Quantiser
 
 @estimator
 class EncoderSweep(Extractor):
-    """Fits `encoders` in place, on the first one's sample, and puts their columns side by side."""
+    """Fits several bags of words on the first one's sample, and puts their columns side by side.
+
+    Parameters
+    ----------
+    encoders : sequence of BagOfWords
+        They are fitted in place, and must have the same descriptor.
+
+    Examples
+    --------
+    >>> from classicvision.descriptors import DenseSIFT
+    >>> images = np.random.default_rng(0).integers(256, size=(4, 32, 32), dtype=np.uint8)
+    >>> bags = [BagOfWords(descriptor=DenseSIFT(), words=words) for words in (3, 5)]
+    >>> EncoderSweep(encoders=bags).fit_transform(images).shape
+    (4, 8)
+    """
 
     encoders: Sequence[BagOfWords]
 

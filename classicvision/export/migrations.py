@@ -36,9 +36,22 @@ def _add_decision(content: State) -> State:
     return content
 
 
+_ONE_VIEW: State = {"views": (), "average_views": True}
+
 # (family, method): each setting added since format 1, and the value that behaves as before it.
 # The class's default is not used for this, because a default may change.
 ADDED_SETTINGS: dict[tuple[str, str], State] = {
+    ("features", "pixels"): _ONE_VIEW,
+    ("features", "hog"): _ONE_VIEW,
+    ("features", "lbp"): _ONE_VIEW,
+    ("features", "colour_histogram"): _ONE_VIEW,
+    ("features", "patches"): _ONE_VIEW,
+    ("features", "vgg16"): _ONE_VIEW,
+    ("descriptors", "dense_sift"): {"scales": (1.0,)},
+    ("descriptors", "colour"): {"scales": (1.0,)},
+    ("encoders", "bag_of_words"): _ONE_VIEW,
+    ("encoders", "fisher"): _ONE_VIEW | {"saturate": False},
+    ("encoders", "vlad"): _ONE_VIEW,
     ("steps", "resize"): {
         "pixel_range": None,
         "channels": None,

@@ -41,8 +41,6 @@ class Embedding(FixedSizeExtractor):
         The commit to download or, for a folder, the digest that its weights must have.
     size : int, optional
         Images are stretched to a square of this side; by default, that of the model's own crops.
-    mirror, centre, views, average_views
-        As for every `Extractor`.
 
     Attributes
     ----------
@@ -53,8 +51,8 @@ class Embedding(FixedSizeExtractor):
 
     Examples
     --------
-    >>> Embedding(pretrained="facebook/dinov2-small").fit_transform(images).shape  # doctest: +SKIP
-    (100, 768)
+    >>> Embedding(pretrained="microsoft/resnet-50", size=160)  # `fit` downloads the weights
+    Embedding(size=160, pretrained='microsoft/resnet-50')
     """
 
     pretrained: str = "facebook/dinov2-small"

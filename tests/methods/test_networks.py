@@ -147,6 +147,6 @@ def test_nothing_else_imports_torch(tmp_path):
     script = (
         "from classicvision import cli, load; from classicvision.core import registry as r;"
         "[r.method_class(f, m) for f in r.METHODS for m in r.METHODS[f]"
-        " if m not in ('vgg16', 'network')]; print('done')"
+        " if m not in ('vgg16', 'embedding', 'network')]; print('done')"
     )
     assert run(tmp_path, sys.executable, "-c", WITHOUT_TORCH + script).stdout == "done\n"
