@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from classicvision.core.errors import InputError
-from classicvision.core.memory import require_memory
+from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import worker_count
 from classicvision.study.bank_sets import MOST_KERNEL_ROWS, Bank
 from classicvision.study.survey import Survey
@@ -37,16 +37,21 @@ def bank_params(survey: Survey, pretrained: dict[str, str] | None) -> str:
 
 @dataclass(frozen=True)
 class Cost:
-    """What the first run of the classical study should take. Memory and disk are in bytes."""
+    """What the first run of the classical study should take. Sizes are in bytes.
+
+    `matrix` is memory too, but whatever part of the kernel matrix does not fit is computed again.
+    """
 
     seconds: float
     memory: float
     disk: float
+    matrix: float = 0
 
     def __str__(self) -> str:
+        memory = self.memory + min(self.matrix, budget_bytes(None))
         return (
             f"Expect the classical study to take about {max(1, round(self.seconds / 60))} min, "
-            f"{self.memory / 1e9:.1f} GB of memory and {self.disk / 1e9:.1f} GB of disk."
+            f"{memory / 1e9:.1f} GB of memory and {max(0.1, self.disk / 1e9):.1f} GB of disk."
         )
 
     def require(self, directory: Path) -> None:
@@ -75,9 +80,8 @@ def expected_cost(survey: Survey) -> Cost:
     work = LEARNING_SECONDS + survey.total * each_image + pairs * each_pair
     seconds = STAGE_SECONDS * (len(bank) + OTHER_STAGES) + work / worker_count()
 
-    # Features take two bytes. The kernel sum adds a copy of the kept ones, and one of one byte.
-    # Its matrix is left out, since whatever part of that does not fit is computed again.
-    memory = PROCESS_BYTES + columns * max(5 * rows, 2 * survey.development)
+    # A feature is read as four bytes, and the kernel sum adds a copy of one byte.
+    memory = PROCESS_BYTES + columns * max(5 * rows, 4 * survey.development)
     # The study holds the images, the features and the model's rows, and so does DVC's cache.
     disk = 2 * (survey.total * (pixels + 2 * columns) + rows * columns)
-    return Cost(seconds, memory, disk)
+    return Cost(seconds, memory, disk, matrix=rows**2)

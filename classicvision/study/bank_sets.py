@@ -12,8 +12,8 @@ from classicvision.study.survey import Survey
 
 # The kernel matrix of this many images takes 4 GB. Past it, only part of each class is used.
 MOST_KERNEL_ROWS = 64_000
-# Images × columns. With its working copies, the kernel sum then holds 3 GB of features.
-MOST_VALUES = 6e8
+# Images × columns. The kernel sum then holds under 3 GB of features.
+MOST_VALUES = 5.5e8
 # Each kind of local descriptor is taken at about this many places: in one image, and in all.
 IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
 SMALL_SIDE = 64
@@ -65,6 +65,7 @@ class Bank:
             self._quantiles(),
             self._layout(),
             self._relief(),
+            self._strokes() if self.is_small and not is_coloured else None,
             self._spots(),
             self._texture(),
             self._flaws() if is_striped and not self.is_small else None,
@@ -106,6 +107,11 @@ class Bank:
         settings = {"method": "patches", "size": size, **layers, "views": ["mirrored"]}
         columns = layers["grids"][-1] ** 2 * channels[-1] // 2
         return FeatureSet("patches", "learned patterns, in layers", settings, columns, milliseconds)
+
+    def _strokes(self) -> FeatureSet:
+        settings = {"method": "patches", "size": 32, "patch_sizes": [3], "atoms": [128]}
+        settings |= {"grids": [8], "channels": [24]}
+        return FeatureSet("strokes", "the finest patterns, and where they are", settings, 1536, 0.4)
 
     def _quantiles(self) -> FeatureSet:
         octaves = 3 if self.is_small else 4

@@ -76,6 +76,13 @@ def test_useless_blocks_lose_weight_and_pruning_changes_no_score():
     assert model.score(queries, answers) > equal.score(queries, answers)
 
 
+def test_a_large_matrix_keeps_every_block(monkeypatch):
+    X, y = signal_and_noise(90)
+    X[:, 12:] = 0
+    monkeypatch.setattr("classicvision.models.kernel_sum.MOST_COPIED_VALUES", X.size - 1)
+    assert KernelSumClassifier(blocks=BLOCKS).fit(X, y).kept_blocks_ == [0, 1, 2]
+
+
 def test_few_rows_keep_the_weights_near_equal():
     model = KernelSumClassifier(blocks=BLOCKS).fit(*signal_and_noise(9))
     assert model.kept_blocks_ == [0, 1, 2]

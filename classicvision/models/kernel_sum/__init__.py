@@ -16,6 +16,9 @@ from classicvision.models.kernel_sum.rows import class_sample, relative_distance
 from classicvision.models.kernel_sum.search import Choice, Search
 from classicvision.numerics.linalg import block_slices
 
+# Leaving blocks out takes a copy of the others, which a large job has no memory for.
+MOST_COPIED_VALUES = 3e8
+
 
 @estimator
 class KernelSumClassifier(BlockClassifier):
@@ -23,7 +26,7 @@ class KernelSumClassifier(BlockClassifier):
 
     Each kernel's weight and width, and the ridge, minimise the cross-entropy of
     leave-one-group-out predictions. With few rows they stay near equal weights and usual values.
-    Blocks that earn almost no weight are left out.
+    Blocks that earn almost no weight are left out, unless X has over 300 million values.
 
     Parameters
     ----------
@@ -67,9 +70,7 @@ class KernelSumClassifier(BlockClassifier):
     def fit(self, X: ArrayLike, y: Any, groups: ArrayLike | None = None) -> Self:
         """Fit on all rows. Rows with the same value in `groups` are left out together."""
         matrix, labels, groups = self._grouped_set(X, y, groups)
-        search = self._search(matrix, labels, groups, np.arange(len(matrix)))
-        with single_blas():
-            choice = search.best()
+        choice = self._choose(matrix, labels, groups, np.arange(len(matrix)))
         self._adopt(choice).fit(self._columns(matrix, choice.weights), self.classes_[labels])
         return self
 
@@ -118,9 +119,7 @@ class KernelSumClassifier(BlockClassifier):
         scores = np.zeros((len(X), len(self.classes_)), np.float32)
         for fold in np.unique(folds[folds >= 0]):
             training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            search = self._search(X, labels, groups, training)
-            with single_blas():
-                choice = search.best()
+            choice = self._choose(X, labels, groups, training)
             order = np.concatenate([training, held_out])
             scores[held_out] = self._adopt(choice).fit_and_validate(
                 self._columns(X, choice.weights, order), self.classes_[labels[order]], len(training)
@@ -134,6 +133,11 @@ class KernelSumClassifier(BlockClassifier):
         if groups.shape != labels.shape:
             raise InputError(f"groups has shape {groups.shape}, but there are {len(matrix)} rows.")
         return matrix, labels, groups
+
+    def _choose(self, X: Array, labels: Array, groups: Array, rows: Array) -> Choice:
+        search = self._search(X, labels, groups, rows)
+        with single_blas():
+            return search.best(prune=X.size <= MOST_COPIED_VALUES)
 
     def _search(self, X: Array, labels: Array, groups: Array, rows: Array) -> Search:
         rng = np.random.default_rng(self.random_state)

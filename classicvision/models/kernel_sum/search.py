@@ -51,8 +51,8 @@ class Search:
         distances = self.distances.take(rows, axis=1).take(rows, axis=2)
         return type(self)(distances, self.labels[rows], self.groups[rows], self.class_weights)
 
-    def best(self) -> Choice:
-        """The most probable choice, with a weight of zero for each kernel that earns too little."""
+    def best(self, prune: bool = True) -> Choice:
+        """The most probable choice. With `prune`, a kernel that earns little gets no weight."""
         start = np.zeros(2 * len(self.distances) + 2)
         # In these units the first step is one standard deviation long, however weak the signal.
         unit = float(np.linalg.norm(self.loss(start)[1])) or 1.0
@@ -63,6 +63,8 @@ class Search:
 
         point, _ = minimise(objective, start, TOLERANCE, STEPS)
         choice, _ = self._decode(point)
+        if not prune:
+            return choice
         # The part of a kernel that is the same for all pairs of rows tells none of them apart.
         variations = choice.weights * (1 - self._kernels(choice).mean(axis=(1, 2)))
         weights = np.where(variations < LEAST_VARIATION * variations.mean(), 0, choice.weights)
