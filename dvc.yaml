@@ -8,8 +8,8 @@
 
 vars:
   - pipeline_version: 2
-  # A section that params.yaml leaves out is empty.
-  - features: {}
+    # A section that params.yaml leaves out is empty.
+    features: {}
     encodings: {}
     reductions: {}
     combinations: {}

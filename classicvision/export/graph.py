@@ -1,7 +1,7 @@
 """A feature set's fitted steps, from pixels to its columns, and the one walk over them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Step(TypedDict):
 
     inputs: dict[str, str]
     transformer: Any
+    # The type in which the study stored its features. Rounding new ones alike gives equal scores.
+    precision: NotRequired[str]
 
 
 # Every step comes after its inputs, and the last one gives the features.
@@ -29,11 +31,12 @@ Steps = dict[str, Step]
 def run_steps(steps: Steps, images: Images) -> Array:
     """The features of images that the first step has already loaded."""
 
-    def transform(transformer: Any, inputs: dict[str, Any]) -> Any:
+    def transform(step: Step, inputs: dict[str, Any]) -> Any:
         if not inputs:
             return images
         first, *others = inputs.values()
-        return transformer.transform(np.hstack([first, *others]) if others else first)
+        features = step["transformer"].transform(np.hstack([first, *others]) if others else first)
+        return features.astype(step.get("precision", features.dtype)).astype(features.dtype)
 
     return _walk(steps, transform)
 
@@ -41,17 +44,18 @@ def run_steps(steps: Steps, images: Images) -> Array:
 def as_pipeline(steps: Steps) -> "Pipeline":
     from sklearn.pipeline import FeatureUnion, make_pipeline
 
-    def append(transformer: Any, inputs: dict[str, "Pipeline"]) -> "Pipeline":
+    def append(step: Step, inputs: dict[str, "Pipeline"]) -> "Pipeline":
+        transformer = step["transformer"]
         if len(inputs) > 1:
             return make_pipeline(FeatureUnion(list(inputs.items())), transformer)
-        return make_pipeline(*(step for before in inputs.values() for step in before), transformer)
+        return make_pipeline(*(one for before in inputs.values() for one in before), transformer)
 
     return _walk(steps, append)
 
 
-def _walk(steps: Steps, visit: Callable[[Any, dict[str, Any]], Any]) -> Any:
+def _walk(steps: Steps, visit: Callable[[Step, dict[str, Any]], Any]) -> Any:
     results: dict[str, Any] = {}
     for name, step in steps.items():
         inputs = {source: results[source] for source in step["inputs"]}
-        results[name] = visit(step["transformer"], inputs)
+        results[name] = visit(step, inputs)
     return results[next(reversed(steps))]

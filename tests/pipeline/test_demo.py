@@ -32,7 +32,23 @@ import classicvision
 from classicvision.core.spreadsheet import read_csv
 from classicvision.study.study import Study
 
-RESULTS = {"2": (0, {})}
+# For each results version: a checksum of the split, features' mean sizes, and log losses.
+RESULTS = {
+    "2": (
+        1927500111,
+        {
+            "hog": 0.1227,
+            "hog_lda": 2.4964,
+            "bow20": 0.172,
+            "patches": 0.7388,
+            "patches_kernel_ridge": 0.012,
+            "hog_pca_svm": 0.014,
+            "hog_lda_knn": 0.018,
+            "bow100_linear_svm": 0.15,
+            "bow20_linear_svm": 0.35,
+        },
+    )
+}
 
 
 @pytest.fixture(scope="module")
