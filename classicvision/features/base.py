@@ -17,7 +17,7 @@ from classicvision.images.arrays import (
     resize,
     with_channels,
 )
-from classicvision.images.views import ViewKind, mirrored, views_of
+from classicvision.images.views import AllViews, ViewKind, mirrored, views_of
 from classicvision.numerics.linalg import interleave
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ class Extractor(Transformer):
     average_views : bool, default=True
         Average the views' features, which makes them blind to those changes. Otherwise they are
         kept apart, one view's columns after another's.
+    fit_views : sequence of {"mirrored", "turned", "shifted", "zoomed"}, default=()
+        Learn from these views of the training images too, which helps when there are few.
 
     Attributes
     ----------
@@ -58,13 +60,14 @@ class Extractor(Transformer):
     centre: Fraction = 1.0
     views: Sequence[ViewKind] = ()
     average_views: bool = True
+    fit_views: Sequence[ViewKind] = ()
 
     def fit(self, X: Images, y: Any = None) -> Self:
         self.check_settings()
         if len(X) == 0:
             raise InputError("There are no images to fit on.")
         images = CentralParts(X, self.centre)
-        self._fit(images)
+        self._fit(AllViews(images, self.fit_views))
         self.n_features_out_ = self._describe([images[0]]).shape[1]
         return self
 

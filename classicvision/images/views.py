@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal
+from math import prod
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -60,3 +61,18 @@ def views_of(image: Array, kinds: Sequence[ViewKind]) -> list[Array]:
     for kind in kinds:
         views += [change(view) for change in VIEWS[kind] for view in views]
     return views
+
+
+class AllViews(Sequence[Array]):
+    """The views of one image after another's, each made when it is asked for."""
+
+    def __init__(self, images: Sequence[Array], kinds: Sequence[ViewKind]) -> None:
+        self.images, self.kinds = images, kinds
+        self.per_image = prod(1 + len(VIEWS[kind]) for kind in kinds)
+
+    def __len__(self) -> int:
+        return len(self.images) * self.per_image
+
+    def __getitem__(self, index: Any) -> Any:
+        image, view = divmod(index, self.per_image)
+        return views_of(self.images[image], self.kinds)[view]

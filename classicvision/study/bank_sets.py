@@ -22,6 +22,7 @@ OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
 MOST_GAUSSIANS, DESCRIPTORS_PER_GAUSSIAN = 64, 50
 FEWEST_DESCRIPTORS, MOST_DESCRIPTORS = 400, 30_000
 COUNTED_IMAGES = 32
+AMPLE_DICTIONARY = 32
 # About the width of the whole bank, with the most Gaussians.
 FULL_COLUMNS = 24_000
 
@@ -85,6 +86,10 @@ class Bank:
     def _patches(self) -> FeatureSet:
         """The last layer has no more atoms and channels than the dictionary's images can fill."""
         dictionary = self.survey.dictionary
+        views = {"views": ["mirrored"]}
+        if dictionary < AMPLE_DICTIONARY and not self.is_small:
+            views["fit_views"] = ["turned", "zoomed"]
+            dictionary *= 4
         if self.is_small:
             size = max(32, self.side)
             plenty = 2 if self.survey.development > 10_000 else 1
@@ -104,7 +109,7 @@ class Bank:
                 "channels": channels,
             }
             milliseconds = size**2 / 2800
-        settings = {"method": "patches", "size": size, **layers, "views": ["mirrored"]}
+        settings = {"method": "patches", "size": size, **layers, **views}
         columns = layers["grids"][-1] ** 2 * channels[-1] // 2
         return FeatureSet("patches", "learned patterns, in layers", settings, columns, milliseconds)
 

@@ -58,6 +58,14 @@ def test_views_kept_apart_follow_each_other():
     np.testing.assert_array_equal(apart, np.hstack(parts))
 
 
+def test_fit_views_are_learned_from_like_more_images():
+    views = [view for image in IMAGES for view in views_of(image, ["turned", "zoomed"])]
+    encoder = BagOfWords(descriptor=DenseSIFT(), words=3)
+    expected = encoder.fit(views).centres_
+    encoder.set_params(fit_views=["turned", "zoomed"])
+    np.testing.assert_array_equal(encoder.fit(IMAGES).centres_, expected)
+
+
 def test_an_encoder_knows_its_width_with_views():
     encoder = BagOfWords(descriptor=DenseSIFT(), words=3, views=["zoomed"], average_views=False)
     assert encoder.set_params(mirror=True).fit_transform(IMAGES).shape == (6, 3 * 3 * 2)
