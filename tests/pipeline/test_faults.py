@@ -8,7 +8,10 @@ from helpers import make_study, metrics, run, small_params, stages_run
 
 from classicvision.datasets import scenes
 
-STAGES = "check download prepare extract vocabulary reduce novelty train evaluate review illustrate report"
+STAGES = (
+    "check download prepare extract vocabulary reduce novelty train evaluate review illustrate "
+    "report"
+)
 PARAMS = small_params(
     dataset={"name": "scenes", "path": "data/raw", "size": 16},
     reductions={"pca": {"features": "hog", "method": "pca", "components": 3}},
