@@ -36,7 +36,7 @@ def _add_decision(content: State) -> State:
     return content
 
 
-_ONE_VIEW: State = {"views": (), "average_views": True}
+_ONE_VIEW: State = {"views": (), "average_views": True, "fit_views": ()}
 
 # (family, method): each setting added since format 1, and the value that behaves as before it.
 # The class's default is not used for this, because a default may change.

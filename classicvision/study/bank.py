@@ -21,6 +21,7 @@ STAGE_SECONDS, OTHER_STAGES = 1.0, 14
 LEARNING_SECONDS = 20
 DECODING_SECONDS_A_PIXEL, DECODING_SECONDS_AN_IMAGE = 1e-7, 5e-4
 KERNEL_SECONDS_A_PRODUCT, SOLVER_SECONDS_A_PAIR = 3e-12, 6e-8
+EXTRACTOR_BYTES = 1e7
 PROCESS_BYTES = 6e8
 
 
@@ -82,6 +83,6 @@ def expected_cost(survey: Survey) -> Cost:
 
     # A feature is read as four bytes, and the kernel sum adds a copy of one byte.
     memory = PROCESS_BYTES + columns * max(5 * rows, 4 * survey.development)
-    # The study holds the images, the features and the model's rows, and so does DVC's cache.
-    disk = 2 * (survey.total * (pixels + 2 * columns) + rows * columns)
+    # The study holds the images, the features and the model's rows. DVC's cache links to them.
+    disk = survey.total * (pixels + 2 * columns) + rows * columns + EXTRACTOR_BYTES
     return Cost(seconds, memory, disk, matrix=rows**2)

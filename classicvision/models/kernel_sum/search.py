@@ -12,8 +12,8 @@ from classicvision.numerics.lbfgs import minimise
 from classicvision.numerics.linalg import softmax
 
 # The search is over logarithms. Each has a normal prior, which matters less as rows are added.
-USUAL_GAMMA, USUAL_ALPHA, USUAL_SHARPNESS = 0.25, 0.05, 2.0
-WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION = 1.0, 1.0, 2.5, 0.5
+USUAL_GAMMA, USUAL_ALPHA, USUAL_INVERSE_TEMPERATURE = 0.25, 0.05, 2.0
+WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, TEMPERATURE_DEVIATION = 1.0, 1.0, 2.5, 0.5
 # Above this, rounding does no harm, and a large kernel matrix can be kept in 16 bits.
 LEAST_ALPHA = 0.005
 # A kernel that adds less than this share of what the average one adds is left out.
@@ -76,10 +76,12 @@ class Search:
 
     def loss(self, point: Array) -> tuple[float, Array]:
         """The mean cross-entropy plus the prior's penalty, and the gradient of their sum."""
-        choice, sharpness = self._decode(point)
+        choice, inverse_temperature = self._decode(point)
         kernels = self._kernels(choice)
         fit = self._leave_out(choice, kernels)
-        entropy, by_predictions, by_sharpness = self._cross_entropy(fit.predictions, sharpness)
+        entropy, by_predictions, by_scale = self._cross_entropy(
+            fit.predictions, inverse_temperature
+        )
 
         by_system = fit.system_gradient(by_predictions)
         by_weights, by_gammas = np.empty((2, len(kernels)))
@@ -90,7 +92,7 @@ class Search:
             by_gammas[block] = -choice.weights[block] * choice.gammas[block] * slope
         by_weights -= choice.weights * by_weights.sum()
         by_alpha = (choice.alpha - LEAST_ALPHA) * (by_system.diagonal() @ self._ridges)
-        gradient = np.hstack([by_weights, by_gammas, by_alpha, by_sharpness]) * self._deviations
+        gradient = np.hstack([by_weights, by_gammas, by_alpha, by_scale]) * self._deviations
 
         # A group tells more than one row does, and less than as many unrelated rows.
         evidence = (sum(map(len, self._members)) * len(self.labels)) ** 0.5
@@ -102,7 +104,7 @@ class Search:
         weights, gammas = np.split(factors[:-2], 2)
         alpha = LEAST_ALPHA + USUAL_ALPHA * float(factors[-2])
         choice = Choice(weights / weights.sum(), USUAL_GAMMA * gammas, alpha)
-        return choice, USUAL_SHARPNESS * float(factors[-1])
+        return choice, USUAL_INVERSE_TEMPERATURE * float(factors[-1])
 
     def _kernels(self, choice: Choice) -> Array:
         exponents = self.distances * -choice.gammas.astype(self.distances.dtype)[:, None, None]
@@ -116,23 +118,25 @@ class Search:
         targets = (np.eye(classes)[self.labels] - 1 / classes) / self._ridges[:, None]
         return LeaveGroupsOut(system, targets.astype(system.dtype), self._members)
 
-    def _cross_entropy(self, scores: Array, sharpness: float) -> tuple[float, Array, float]:
-        """The loss, and its gradients by the scores and by the logarithm of `sharpness`.
+    def _cross_entropy(
+        self, scores: Array, inverse_temperature: float
+    ) -> tuple[float, Array, float]:
+        """The loss, and its gradients by the scores and by the logarithm of `inverse_temperature`.
 
         Scores are brought to unit variance, or every change of the ridge would upset their scale.
         """
         truth = np.arange(len(scores)), self.labels
         shares = self.class_weights[self.labels] / self.class_weights[self.labels].sum()
         variance = np.mean(scores**2, dtype=np.float64) + 1e-12
-        logits = scores * (sharpness / np.sqrt(variance))
+        logits = scores * (inverse_temperature / np.sqrt(variance))
         errors = softmax(logits)
         entropy = -shares @ np.log(errors[truth])
         errors[truth] -= 1
         errors *= shares[:, None]
-        by_sharpness = float(np.vdot(errors, logits))
-        by_scores = errors * sharpness / np.sqrt(variance)
-        by_scores -= scores * (by_sharpness / (variance * scores.size))
-        return float(entropy), by_scores, by_sharpness
+        by_scale = float(np.vdot(errors, logits))
+        by_scores = errors * inverse_temperature / np.sqrt(variance)
+        by_scores -= scores * (by_scale / (variance * scores.size))
+        return float(entropy), by_scores, by_scale
 
     @cached_property
     def _members(self) -> list[Array]:
@@ -146,5 +150,5 @@ class Search:
     @cached_property
     def _deviations(self) -> Array:
         blocks = len(self.distances)
-        deviations = [WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, SHARPNESS_DEVIATION]
+        deviations = [WEIGHT_DEVIATION, GAMMA_DEVIATION, ALPHA_DEVIATION, TEMPERATURE_DEVIATION]
         return np.repeat(deviations, [blocks, blocks, 1, 1])
