@@ -133,7 +133,7 @@ class _Orientation:
     """
 
     def __init__(self, template: Array) -> None:
-        odd = np.resize(np.float32([1, -1]), FREQUENCIES)
+        odd = np.resize(np.array([1, -1], np.float32), FREQUENCIES)
         axes = [np.abs(odd), odd]
         self.signs = np.array([np.outer(down, across) for down in axes for across in axes])
         mirrored = template * self.signs[:, :COARSE, :COARSE]

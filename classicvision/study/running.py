@@ -1,5 +1,7 @@
 """Runs a stage's script."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,6 +16,9 @@ from classicvision.study.versions import require_current
 def run(main: Callable[..., None]) -> None:
     """Call `main` with the study in the working directory, and the command's arguments."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    # Collecting among libraries' objects, on import and at exit, is a fifth of a short stage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with exit_with_message():
         require_current(Path())
         limit_libraries()

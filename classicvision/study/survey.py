@@ -16,8 +16,10 @@ from classicvision.study.params import Block
 
 INSPECTED_IMAGES = 200
 SMALLEST_SIDE, LARGEST_SIDE = 32, 256
-# With fewer training images than this, one validation split would choose by luck.
-STEADY_VALIDATION = 1000
+# With fewer unrelated training images than this, one validation split would choose by luck. Past
+# the other number of images, five folds cost too much.
+STEADY_GROUPS, MOST_CROSS_VALIDATED = 1500, 10_000
+FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,20 @@ def survey(samples: list[Sample], given: Block) -> Survey:
     settings = DatasetSettings(**block)
     untested = [sample for sample in samples if sample.part != "test"]
     count = len(untested) if samples[0].part else round(len(samples) * (1 - settings.test))
-    block |= _size(_decoded(untested, settings), count)
+    if not {"size", "max_side"} & set(given):
+        block |= _size(_decoded(untested, settings), count)
     has_validation = any(sample.part == "validation" for sample in samples)
-    block["folds"] = 1 if has_validation or count >= STEADY_VALIDATION else 5
+    may_cross_validate = count <= MOST_CROSS_VALIDATED and not has_validation
+    block.setdefault("folds", FOLDS if may_cross_validate else 1)
 
     settings = DatasetSettings(**block)
     pictures, skipped = read_pictures(samples, settings, lambda image: None)
     groups = split_pictures(pictures, settings)
+    is_steady = sum(group.part != "test" for group in groups) > STEADY_GROUPS
+    if is_steady and settings.folds > 1 and "folds" not in given:
+        block["folds"] = 1
+        settings = DatasetSettings(**block)
+        groups = split_pictures(pictures, settings)
     development = [
         pictures[i].sample for group in groups if group.part != "test" for i in group.members
     ]
