@@ -39,7 +39,9 @@ def assert_predicts_as_it_did(study):
         for model in (classicvision.load(study / "exported" / name), Study(study).model(name)):
             assert model.predict(shown).tolist() == [row["predicted"] for row in rows]
             scores = [float(row["score"]) for row in rows]
-            np.testing.assert_allclose(model.predict_proba(shown).max(axis=1), scores, atol=0.02)
+            labels = np.searchsorted(model.classes, [row["predicted"] for row in rows])
+            found = model.predict_proba(shown)[np.arange(len(rows)), labels]
+            np.testing.assert_allclose(found, scores, atol=0.02)
 
 
 @pytest.mark.parametrize(
