@@ -11,6 +11,7 @@ from classicvision.datasets.packing import Packed, pack_images
 from classicvision.datasets.summary import describe, findings
 from classicvision.export.graph import IMAGE_STEP
 from classicvision.study.layout import FINDINGS, IMAGES, PIPELINE, SAMPLES, SPLIT
+from classicvision.study.pixel_memo import PixelMemo
 from classicvision.study.running import run
 from classicvision.study.steps import save_step
 from classicvision.study.study import Study
@@ -37,8 +38,10 @@ def main(study: Study) -> None:
 
 
 def prepare(study: Study, account: Account, listing: str = "") -> Packed:
+    memo = PixelMemo(study.root, study.dataset)
     with atomic(study.root / IMAGES) as folder:
-        packed = pack_images(account.samples, study.dataset, folder)
+        packed = pack_images(account.samples, study.dataset, folder, memo.recall)
+    memo.remember(packed)
     packed.split.save(study.root / SPLIT)
     save_step(study.root, IMAGE_STEP, study.dataset.resize(), {})
     write_csv(study.root / SAMPLES, ["id", "label", "part", "content"], _samples(packed))

@@ -23,6 +23,14 @@ def atomic(path: Path) -> Iterator[Path]:
         _remove(partial)
 
 
+def link(source: Path, target: Path) -> None:
+    """Give a file a second name, or copy it on a file system such as FAT."""
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")

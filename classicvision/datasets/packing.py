@@ -17,7 +17,7 @@ from classicvision.datasets.packed_images import (
     PackedImages,
     append_image,
 )
-from classicvision.datasets.reading import Picture, read_pictures
+from classicvision.datasets.reading import Picture, Recall, read_pictures
 from classicvision.datasets.split import ALWAYS_TRAINING, Split
 from classicvision.datasets.splitting import Group, dictionary_pictures, split_pictures
 from classicvision.images.views import shifted
@@ -34,14 +34,16 @@ class Packed:
     shown: Array
 
 
-def pack_images(samples: list[Sample], settings: DatasetSettings, folder: Path) -> Packed:
+def pack_images(
+    samples: list[Sample], settings: DatasetSettings, folder: Path, recall: Recall
+) -> Packed:
     """Write the samples' pixels to the new `folder`, and split them."""
     unordered = folder / "unordered"
     unordered.mkdir(parents=True)
     places = []
     with (unordered / PIXELS).open("wb") as file:
         pictures, skipped = read_pictures(
-            samples, settings, lambda image: places.append(append_image(file, image))
+            samples, settings, lambda image: places.append(append_image(file, image)), recall
         )
     groups = split_pictures(pictures, settings)
     dictionary = dictionary_pictures(pictures, groups, settings)

@@ -22,6 +22,9 @@ UNLIMITED_SIDE = 2**30
 # A set is refused if more than this share of it shows one picture.
 MOSTLY = 0.9
 
+# From a `Picture.key` to the pixels that an earlier run decoded, if it did.
+Recall = Callable[[bytes], Array | None]
+
 
 @dataclass(frozen=True, slots=True)
 class Picture:
@@ -38,7 +41,10 @@ class Picture:
 
 
 def read_pictures(
-    samples: Sequence[Sample], settings: DatasetSettings, keep: Callable[[Array], object]
+    samples: Sequence[Sample],
+    settings: DatasetSettings,
+    keep: Callable[[Array], object],
+    recall: Recall = lambda key: None,
 ) -> tuple[list[Picture], list[str]]:
     """Pass each resized image to `keep`; return the pictures and the files that were skipped."""
     samples = _of_chosen_classes(samples, settings)
@@ -49,7 +55,10 @@ def read_pictures(
     def read(sample: Sample) -> tuple[Picture, Array] | str:
         try:
             source, key = _content(sample.read())
-            if settings.crop and sample.box:
+            known = recall(key) if key else None
+            if known is not None:
+                image = known
+            elif settings.crop and sample.box:
                 image = resize.apply(_cropped(full_size.load(source), sample.box))
             else:
                 image = resize.load(source)

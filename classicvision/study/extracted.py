@@ -1,10 +1,9 @@
 """Writes the outputs of a stage that makes a feature set from the images."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from classicvision.core.files import atomic, write_json
+from classicvision.core.files import atomic, link, write_json
 from classicvision.export.graph import IMAGE_STEP
 from classicvision.features.base import Extractor
 from classicvision.study import memo
@@ -16,14 +15,11 @@ from classicvision.study.steps import save_step, step_digest
 def extract_feature_set(root: Path, name: str, extractor: Extractor) -> None:
     extracted = memo.extract(root, name, extractor)
 
-    def link(path: Path) -> str:
-        try:
-            path.hardlink_to(extracted.matrix)
-        except OSError:  # as on FAT
-            shutil.copyfile(extracted.matrix, path)
+    def write(path: Path) -> str:
+        link(extracted.matrix, path)
         return extracted.digest
 
-    save_feature_set(root, name, extracted.extractor, link)
+    save_feature_set(root, name, extracted.extractor, write)
 
 
 def save_feature_set(

@@ -12,7 +12,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from classicvision.core.estimator import Array
@@ -22,7 +21,8 @@ from classicvision.datasets.packed_images import Catalogue, PackedImages
 from classicvision.export import storage
 from classicvision.features.base import Extractor
 from classicvision.study.feature_sets import ABOUT, matrix_name, read_matrix, write_matrix
-from classicvision.study.layout import IMAGES, MEMO, PACKAGE, RESULTS_VERSION
+from classicvision.study.layout import IMAGES, MEMO
+from classicvision.study.versions import code_digest
 
 FIT, KEYS = "fit.npz", "keys.npy"
 CODE = ("features", "descriptors", "encoders", "images", "numerics")
@@ -72,11 +72,9 @@ def _recipe(extractor: Extractor, catalogue: Catalogue) -> str:
     classes = [
         type(value) for value in (extractor, *settings.values()) if hasattr(value, "get_params")
     ]
-    sources = [RESULTS_VERSION, *(Path(inspect.getfile(cls)) for cls in classes)]
-    sources += sorted(path for folder in CODE for path in (PACKAGE / folder).rglob("*.py"))
-    digest = hashlib.sha256(repr((classes, settings, np.__version__, cv2.__version__)).encode())
-    for path in sources:
-        digest.update(path.read_bytes())
+    digest = hashlib.sha256(repr((classes, settings)).encode() + code_digest(CODE))
+    for cls in classes:
+        digest.update(Path(inspect.getfile(cls)).read_bytes())
     digest.update(catalogue.keys[catalogue.dictionary_rows].tobytes())
     if not catalogue.growing:
         digest.update(catalogue.keys.tobytes())

@@ -1,11 +1,17 @@
-"""Tells whether a study was made by this release."""
+"""Tells whether a study, or a memo, was made by the code that is installed."""
 
+import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL
 
 from classicvision import __version__
 from classicvision.core.errors import InputError
-from classicvision.study.layout import BUNDLE, PIPELINE, VERSION
+from classicvision.study.layout import BUNDLE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
 
 
 def pipeline_version(root: Path) -> int:
@@ -32,3 +38,12 @@ def require_current(root: Path) -> None:
             "installed. Run `classicvision upgrade` here. To use its results as they are, "
             "`dvc checkout` brings back the outputs that DVC has just removed."
         )
+
+
+def code_digest(folders: Sequence[str]) -> bytes:
+    """Changes with the code in these folders of the package, and with the libraries under it."""
+    digest = hashlib.sha256(repr([one.__version__ for one in (np, cv2, PIL)]).encode())
+    sources = sorted(path for folder in folders for path in (PACKAGE / folder).rglob("*.py"))
+    for path in (RESULTS_VERSION, *sources):
+        digest.update(path.read_bytes())
+    return digest.digest()

@@ -148,10 +148,8 @@ class Trainer:
     def _validate(self, option: Settings) -> Array:
         scores = np.empty((len(self.split.folds), len(self.split.classes)), np.float32)
         for fold in self.split.fold_numbers:
-            classifier, rows = (
-                self._fit(option, self.split.training(fold), fold),
-                self.split.validation(fold),
-            )
+            classifier = self._fit(option, self.split.training(fold), fold)
+            rows = self.split.validation(fold)
             scores[rows] = classifier.class_scores(self.features.read(rows, fold))
         return scores[self.split.validation()]
 
@@ -161,11 +159,11 @@ class Trainer:
         capped = "per_class" in self.experiment.settings
         if capped or self.features.per_fold or not self.selection.refit:
             return None
-        if hasattr(classifier, "fit_and_cross_validate"):
-            scores = self._call(classifier.fit_and_cross_validate, rows, None, folds=split.folds)
-        elif hasattr(classifier, "fit_and_validate") and not split.cross_validated:
+        if hasattr(classifier, "fit_and_validate") and not split.cross_validated:
             training = int(np.sum(split.folds == ALWAYS_TRAINING))
             scores = self._call(classifier.fit_and_validate, rows, None, training=training)
+        elif hasattr(classifier, "fit_and_cross_validate"):
+            scores = self._call(classifier.fit_and_cross_validate, rows, None, folds=split.folds)
         else:
             return None
         return scores[split.copies[split.folds != ALWAYS_TRAINING] == 0]

@@ -88,3 +88,16 @@ def test_constant_features_give_the_commonest_class():
     y = np.arange(40) % 4 == 0
     model = CompactClassifier().fit(np.ones((40, 6)), y)
     assert not model.predict(np.ones((3, 6))).any()
+
+
+def test_cross_validation_equals_separate_fits():
+    X, y = blobs(5, 240, 12)
+    folds = np.arange(len(X)) % 4 - 1
+    model = CompactClassifier(blocks=[4, 8])
+    scores = model.fit_and_cross_validate(X, y, folds)
+    alone = CompactClassifier(blocks=[4, 8]).fit(X[folds != 1], y[folds != 1])
+    np.testing.assert_allclose(
+        scores[folds[folds >= 0] == 1], alone.class_scores(X[folds == 1]), atol=0.02
+    )
+    whole = CompactClassifier(blocks=[4, 8]).fit(X, y)
+    np.testing.assert_allclose(model.class_scores(X), whole.class_scores(X), atol=0.02)

@@ -23,6 +23,7 @@ from classicvision.core.errors import InputError
 from classicvision.core.spreadsheet import read_csv
 from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.features import PatchFeatures
+from classicvision.images.resize import Resize
 from classicvision.stages import prepare
 from classicvision.study.survey import survey
 
@@ -69,8 +70,10 @@ def test_only_added_images_are_described_and_a_cold_run_gives_the_same_bytes(tmp
         "_describe",
         lambda self, some: described.extend(some) or describe(self, some),
     )
+    decoded, load = [], Resize.load
+    monkeypatch.setattr(Resize, "load", lambda self, one: decoded.append(one) or load(self, one))
     run_stages(tmp_path / "warm", params)
-    assert len(described) == 7
+    assert len(described) == len(decoded) == 7
     assert parts(tmp_path / "warm").items() > before.items()
     assert outputs(tmp_path / "warm") == outputs(run_stages(tmp_path / "cold", params).root)
 
@@ -83,6 +86,8 @@ def test_another_setting_is_not_answered_from_the_memo(tmp_path):
     }
     after = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
     assert np.abs(after - before).max() > 0.01
+    params["dataset"]["size"] = 40
+    assert run_stages(tmp_path / "study", params).images(slice(1))[0].shape == (40, 40, 3)
 
 
 @pytest.mark.parametrize("arrivals", [1, 99])

@@ -14,7 +14,7 @@ from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
 from classicvision.models.compact.quadratic import Quadratic
 from classicvision.models.compact.weighing import LinearSearch
-from classicvision.models.kernel_sum.rows import class_sample
+from classicvision.models.kernel_sum.rows import class_sample, row_groups
 from classicvision.numerics.linalg import block_slices
 from classicvision.numerics.rounding import round_to_levels
 
@@ -93,6 +93,26 @@ class CompactClassifier(BlockClassifier):
         """
         return self._fit_and_validate(*self._training_set(X, y), groups, training)
 
+    def fit_and_cross_validate(
+        self, X: ArrayLike, y: Any, folds: ArrayLike, groups: ArrayLike | None = None
+    ) -> Array:
+        """Fit on all rows, and score each whose fold is not negative without that fold."""
+        matrix, labels = self._training_set(X, y)
+        folds, groups = np.asarray(folds), row_groups(groups, labels)
+        scores = np.zeros((len(matrix), len(self.classes_)), np.float32)
+
+        def fit_without(job: tuple[Self, Array]) -> None:
+            model, held_out = job
+            rows = np.flatnonzero(~held_out) if held_out.any() else slice(None)
+            model._fit_and_validate(matrix[rows], labels[rows], groups[rows], int(sum(~held_out)))
+            scores[held_out] = model._scores(matrix[held_out])
+
+        jobs = [(copy(self), folds == fold) for fold in np.unique(folds[folds >= 0])]
+        jobs.append((self, np.zeros(len(folds), bool)))
+        # A small fit is mostly its search, which uses one core.
+        parallel_map(fit_without, jobs, "folds", threaded=len(matrix) <= 2 * SEARCH_ROWS)
+        return scores[folds >= 0]
+
     def pruned(self) -> Self:
         """The same fitted classifier, taking only the columns of `kept_blocks_`."""
         self._check_fitted()
@@ -113,9 +133,7 @@ class CompactClassifier(BlockClassifier):
     def _fit_and_validate(self, X: Array, labels: Array, groups: Any, training: int) -> Array:
         from classicvision.models.compact.ridge import ridge_weights
 
-        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
-        if groups.shape != labels.shape:
-            raise InputError(f"groups has shape {groups.shape}, but there are {len(X)} rows.")
+        groups = row_groups(groups, labels)
         self.widths_ = self._block_widths(X, self.weights)
         rows = class_sample(labels[:training], SEARCH_ROWS, np.random.default_rng(0))
         class_weights = self._class_weights(self.class_weight, labels[rows])

@@ -12,7 +12,7 @@ from classicvision.core.parallel import parallel_map, single_blas
 from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
 from classicvision.models.kernel_ridge import KernelRidgeClassifier
-from classicvision.models.kernel_sum.rows import class_sample, relative_distances
+from classicvision.models.kernel_sum.rows import class_sample, relative_distances, row_groups
 from classicvision.models.kernel_sum.search import Choice, Search
 from classicvision.numerics.linalg import block_slices
 
@@ -129,10 +129,7 @@ class KernelSumClassifier(BlockClassifier):
     def _grouped_set(self, X: ArrayLike, y: Any, groups: Any) -> tuple[Array, Array, Array]:
         matrix, labels = self._training_set(X, y)
         self.widths_ = self._block_widths(matrix)
-        groups = np.arange(len(matrix)) if groups is None else np.asarray(groups)
-        if groups.shape != labels.shape:
-            raise InputError(f"groups has shape {groups.shape}, but there are {len(matrix)} rows.")
-        return matrix, labels, groups
+        return matrix, labels, row_groups(groups, labels)
 
     def _choose(self, X: Array, labels: Array, groups: Array, rows: Array) -> Choice:
         search = self._search(X, labels, groups, rows)
