@@ -51,16 +51,11 @@ class FeatureSet:
         self.weights = [part.weight for part in self.parts]
         self.per_fold = any(part.folds for part in self.parts)
         self._image_rows = image_rows
-        self._matrices = [
-            {
-                fold: read_matrix(root / FEATURES / part.name / matrix_name(fold))
-                for fold in (None, *part.folds)
-            }
-            for part in self.parts
-        ]
+        self._folder = root / FEATURES
+        self._matrices(None)  # so that a missing file is found at once
 
     def blocks(self, fold: int | None = None) -> list[int]:
-        return [matrix.shape[1] for matrix in self._matrices_for(fold)]
+        return [matrix.shape[1] for matrix in self._matrices(fold)]
 
     def read(self, rows: Rows, fold: int | None = None) -> Array:
         """Those rows of the split, as float32."""
@@ -68,7 +63,8 @@ class FeatureSet:
 
     def read_images(self, rows: Array, fold: int | None = None) -> Array:
         """The features of those packed images, mapped from the file where that is possible."""
-        matrices, widths = self._matrices_for(fold), self.blocks(fold)
+        matrices = self._matrices(fold)
+        widths = [matrix.shape[1] for matrix in matrices]
         is_run = len(rows) > 0 and np.all(np.diff(rows) == 1)
         if is_run and matrices[0].dtype == np.float32 and [p.scale for p in self.parts] == [1]:
             return matrices[0][rows[0] : rows[-1] + 1]
@@ -84,8 +80,12 @@ class FeatureSet:
         parallel_map(fill, chunks(len(rows), CHUNK_ROWS))
         return result
 
-    def _matrices_for(self, fold: int | None) -> list[Array]:
-        return [matrices.get(fold, matrices[None]) for matrices in self._matrices]
+    def _matrices(self, fold: int | None) -> list[Array]:
+        """Mapped anew for each read, since a map's pages count as memory while it lives."""
+        return [
+            read_matrix(self._folder / part.name / matrix_name(fold if part.folds else None))
+            for part in self.parts
+        ]
 
 
 def about(step_digest: str, parts: list[Part]) -> dict[str, Any]:
