@@ -52,7 +52,13 @@ class FeatureSet:
         self.per_fold = any(part.folds for part in self.parts)
         self._image_rows = image_rows
         self._folder = root / FEATURES
+        self._carried: dict[int | None, list[Array]] = {}
         self._matrices(None)  # so that a missing file is found at once
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's worker gets the matrices, since it may not see the files."""
+        folds = {None, *(fold for part in self.parts for fold in part.folds)}
+        return vars(self) | {"_carried": {fold: self._matrices(fold) for fold in folds}}
 
     def blocks(self, fold: int | None = None) -> list[int]:
         return [matrix.shape[1] for matrix in self._matrices(fold)]
@@ -82,6 +88,8 @@ class FeatureSet:
 
     def _matrices(self, fold: int | None) -> list[Array]:
         """Mapped anew for each read, since a map's pages count as memory while it lives."""
+        if self._carried:
+            return self._carried.get(fold, self._carried[None])
         return [
             read_matrix(self._folder / part.name / matrix_name(fold if part.folds else None))
             for part in self.parts

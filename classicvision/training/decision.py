@@ -9,6 +9,8 @@ import numpy as np
 from classicvision.core.estimator import Array
 from classicvision.numerics.linalg import softmax
 
+# With this many standard deviations, a recall holds with 95% confidence.
+MARGIN = 1.645
 ROUNDS = 20
 
 
@@ -50,12 +52,12 @@ class Decision:
     def with_recalls(self, wanted: Mapping[int, float], scores: Array, labels: Array) -> "Decision":
         """Add the highest thresholds that give these classes these recalls on held-out scores.
 
-        They allow one standard deviation fewer misses than the recalls do, since new images will
-        differ. Classes take images from each other, so their thresholds are lowered together. If
-        that does not settle even without the margin, each gets the threshold that it needs alone.
+        They allow `MARGIN` standard deviations fewer misses than the recalls do, since new images
+        will differ. Classes take images from each other, so their thresholds are lowered together.
+        If that does not settle even without the margin, each gets the one that it needs alone.
         """
         own = {label: self.probabilities(scores[labels == label]) for label in wanted}
-        for margin in (1, 0):
+        for margin in (MARGIN, 0):
             misses = {c: _allowed_misses(len(own[c]), wanted[c], margin) for c in wanted}
             alone = decision = self._lowered(own, misses)
             for _ in range(ROUNDS):
