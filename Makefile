@@ -24,7 +24,7 @@ test: $(VENV)/installed-dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
-	$(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
 
 deep: $(VENV)/installed-deep
 
