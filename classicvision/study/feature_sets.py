@@ -20,7 +20,7 @@ from classicvision.numerics.linalg import block_slices
 from classicvision.study.layout import FEATURES
 
 ABOUT = "about.json"
-CHUNK_ROWS = 256
+CHUNK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -63,31 +63,31 @@ class FeatureSet:
     def blocks(self, fold: int | None = None) -> list[int]:
         return [matrix.shape[1] for matrix in self._matrices(fold)]
 
-    def read(self, rows: Rows, fold: int | None = None) -> Array:
-        """Those rows of the split, as float32."""
-        return self.read_images(self._image_rows[rows], fold)
+    def read(self, rows: Rows, fold: int | None = None, dtype: DTypeLike = "f4") -> Array:
+        """Those rows of the split. A copy has type `dtype`; mapped rows stay float32."""
+        return self.read_images(self._image_rows[rows], fold, dtype)
 
-    def read_images(self, rows: Array, fold: int | None = None) -> Array:
+    def read_images(self, rows: Array, fold: int | None = None, dtype: DTypeLike = "f4") -> Array:
         """The features of those packed images, mapped from the file where that is possible."""
         matrices = self._matrices(fold)
         widths = [matrix.shape[1] for matrix in matrices]
         is_run = len(rows) > 0 and np.all(np.diff(rows) == 1)
         if is_run and matrices[0].dtype == np.float32 and [p.scale for p in self.parts] == [1]:
             return matrices[0][rows[0] : rows[-1] + 1]
-        require_memory(4 * len(rows) * sum(widths), f"Reading {len(rows)} rows of features")
-        result = np.empty((len(rows), sum(widths)), np.float32)
+        size = np.dtype(dtype).itemsize * len(rows) * sum(widths)
+        require_memory(size, f"Reading {len(rows)} rows of features")
+        result = np.empty((len(rows), sum(widths)), dtype)
 
         def fill(some: slice) -> None:
-            for part, matrix, columns in zip(
-                self.parts, matrices, block_slices(widths), strict=True
-            ):
+            blocks = zip(self.parts, self._matrices(fold), block_slices(widths), strict=True)
+            for part, matrix, columns in blocks:
                 np.multiply(matrix[rows[some]], np.float32(part.scale), out=result[some, columns])
 
         parallel_map(fill, chunks(len(rows), CHUNK_ROWS))
         return result
 
     def _matrices(self, fold: int | None) -> list[Array]:
-        """Mapped anew for each read, since a map's pages count as memory while it lives."""
+        """Mapped anew for each chunk, since a map's pages count as memory while it lives."""
         if self._carried:
             return self._carried.get(fold, self._carried[None])
         return [
