@@ -1,0 +1,46 @@
+"""Kernels are compiled once, loaded cheaply, and compiled again when their source changes."""
+
+import pickle
+import sys
+
+from helpers import run
+
+from classicvision.models.knn.nearest import keep_nearest
+
+CALLEE = """
+from classicvision.core.jit import compiled
+
+@compiled
+def largest(values):
+    return values.{}()
+"""
+CALLER = """
+import sys
+import numpy as np
+from callee import largest
+from classicvision.core.jit import vectorised
+
+@vectorised
+def scaled(values):
+    return values / largest(values)
+
+def main():
+    assert "numba" not in sys.modules
+    print(scaled(np.array([2.0, 4.0])), "numba.np.arraymath" in sys.modules)
+"""
+
+
+def test_a_cached_kernel_needs_no_compiler_until_its_callee_changes(tmp_path):
+    def result_and_whether_it_compiled():
+        return run(tmp_path, sys.executable, "-Bc", "import caller; caller.main()").stdout.strip()
+
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format("max"))
+    assert result_and_whether_it_compiled() == "[0.5 1. ] True"
+    assert result_and_whether_it_compiled() == "[0.5 1. ] False"
+    (tmp_path / "callee.py").write_text(CALLEE.format("min"))
+    assert result_and_whether_it_compiled() == "[1. 2.] True"
+
+
+def test_a_kernel_travels_to_a_cluster_by_its_name():
+    assert pickle.loads(pickle.dumps(keep_nearest)) is keep_nearest
