@@ -25,11 +25,22 @@ def cpu_limit() -> float:
 
 def memory_limit() -> float:
     """How many bytes the process may use; infinite without a limit."""
-    limits = [inf]
+    return min(map(_memory_limit, _groups("memory")), default=inf)
+
+
+def memory_left() -> float:
+    """How many more bytes the groups may take. Cached files give way, and do not count."""
+    left = [inf]
     for folder in _groups("memory"):
-        words = _read(folder, "memory.max", "memory.limit_in_bytes")
-        limits += [int(word) for word in words if word.isdigit()]
-    return min(limits)
+        words = _read(folder, "memory.stat")
+        used = dict(zip(words[::2], words[1::2], strict=True))
+        left.append(_memory_limit(folder) - int(used.get("anon", used.get("total_rss", 0))))
+    return min(left)
+
+
+def _memory_limit(folder: Path) -> float:
+    words = _read(folder, "memory.max", "memory.limit_in_bytes")
+    return int(words[0]) if words and words[0].isdigit() else inf
 
 
 def _groups(controller: str) -> Iterator[Path]:

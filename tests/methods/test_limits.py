@@ -80,6 +80,26 @@ def test_the_tightest_enclosing_control_group_sets_the_limits(control_groups, fi
     assert (worker_count(), memory.machine_bytes()) == (2, 5000)
 
 
+@pytest.mark.parametrize("used", ["anon", "total_rss"])
+def test_memory_that_a_groups_other_processes_hold_is_not_free(control_groups, monkeypatch, used):
+    plenty = SimpleNamespace(total=10**13, available=10**13)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: plenty)
+    group = {"membership": "0::/job", "memory.max": 10**12}
+    control_groups(group | {"memory.stat": f"file {9 * 10**11}\n{used} 0"})
+    memory.require_memory(5 * 10**11, "The job")
+    control_groups({"memory.stat": f"file 0\n{used} {9 * 10**11}"})
+    with pytest.raises(InputError, match="GB are free"):
+        memory.require_memory(5 * 10**11, "The job")
+
+
+def test_a_busy_machine_refuses_a_job_but_keeps_its_budget(control_groups, monkeypatch):
+    busy = SimpleNamespace(total=10**13, available=10**9)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: busy)
+    with pytest.raises(InputError, match="Close other programs"):
+        memory.require_memory(10**12, "The job")
+    assert memory.budget_bytes(None) == busy.total // 2
+
+
 def test_a_variable_sets_the_number_of_threads(monkeypatch):
     monkeypatch.setenv(parallel.THREADS_VARIABLE, "5")
     together = threading.Barrier(5, timeout=20)
