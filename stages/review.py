@@ -4,7 +4,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.files import atomic, read_json
-from classicvision.core.spreadsheet import read_csv, write_csv
+from classicvision.core.spreadsheet import read_table, write_csv
 from classicvision.datasets.split import ALWAYS_TRAINING
 from classicvision.study.layout import FINDINGS, REVIEW, SAMPLES, SCORES
 from classicvision.study.params import Params
@@ -25,8 +25,7 @@ def main(study: Study) -> None:
 def _suspects(study: Study) -> list[tuple[str, ...]]:
     """Each image with the held-out probability of its label, the lowest first."""
     rows, probabilities = _held_out(study, next(iter(study.ranked_metrics())))
-    with (study.root / SAMPLES).open(encoding="utf-8", newline="") as file:
-        samples = read_csv(file)
+    samples = read_table(study.root / SAMPLES)
     support = probabilities[np.arange(len(rows)), study.split.labels[rows]]
     suggested = study.split.classes[probabilities.argmax(axis=1)]
     return [

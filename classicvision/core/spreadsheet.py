@@ -26,6 +26,11 @@ def read_csv(lines: Iterable[str]) -> list[dict[str, str]]:
     return [{name: _restore(cell) for name, cell in row.items()} for row in csv.DictReader(lines)]
 
 
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return read_csv(file)
+
+
 def _defuse(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 

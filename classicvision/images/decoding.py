@@ -8,7 +8,6 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.images.levels import to_pixels
 from classicvision.images.raster import MAX_PIXELS, TOO_LARGE, Raster, upright
 from classicvision.images.sources import ImageSource, is_file, opened
 
@@ -45,13 +44,6 @@ def read_raster(
         raise InputError(f"empty, or not one of {', '.join(FORMATS)}, HEIC; convert it") from None
     except Exception as error:  # Decoders raise errors of every kind on damaged input.
         raise InputError(f"damaged or unreadable ({error})") from None
-
-
-def decode(source: ImageSource, at_least: int | None = None) -> Array:
-    """Return uint8 grey or RGB for a first look, before there are settings. Models use `Resize`."""
-    raster = read_raster(source, at_least)
-    channels = [0] if raster.values.shape[2] - raster.has_alpha > 3 else None
-    return to_pixels(raster, (0, raster.white), channels, "white")
 
 
 def _is_unread(image: Image.Image) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
+from classicvision.core.spreadsheet import read_table
 from classicvision.report.explanations import WINDOWS, nearest_training_images, occlusion_map
 from classicvision.report.fitted import Fitted
 from classicvision.report.graphics import heat_map, thumbnail
-from classicvision.report.records import read_table
 from classicvision.report.results import Results
 from classicvision.study.layout import FEATURES, REVIEW, SAMPLES
 from classicvision.study.study import Study

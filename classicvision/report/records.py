@@ -1,14 +1,13 @@
 """What `compare` needs of a run, in files that git tracks: a pull request's job has no `data/`."""
 
 from base64 import b64decode, b64encode
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.files import write_json
-from classicvision.core.spreadsheet import read_csv, write_csv
+from classicvision.core.spreadsheet import read_table, write_csv
 from classicvision.study.layout import REPORTS, SAMPLES
 from classicvision.study.study import Study
 
@@ -37,8 +36,3 @@ def originals(samples: list[Sample]) -> list[Sample]:
     test = [row for row in samples if row["part"] == "test"]
     others = [row | {"part": "train"} for row in samples if row["part"] not in ("test", "shifted")]
     return sorted(others, key=lambda row: row["id"]) + test
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return read_csv(file)

@@ -7,7 +7,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.files import read_json
-from classicvision.report.records import read_table
+from classicvision.core.spreadsheet import read_table
 from classicvision.study.layout import DETAILS, PREDICTIONS, SCORES
 from classicvision.study.study import Study
 

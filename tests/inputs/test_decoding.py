@@ -12,11 +12,11 @@ from PIL import Image, ImageOps
 
 from classicvision.core.errors import InputError
 from classicvision.features import HOG
-from classicvision.images.decoding import decode
 from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
 from classicvision.images.sources import as_sources
 
+decode = Resize().decode
 RED_OVER_BLUE = np.repeat([[(255, 0, 0)] * 16, [(0, 0, 255)] * 16], 16, axis=0).astype(np.uint8)
 COLOUR = noise(0, (20, 28, 3))
 GREY = COLOUR[..., 0].copy()

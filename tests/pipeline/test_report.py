@@ -11,6 +11,7 @@ from helpers import digit_images, noise, save_image
 from ruamel.yaml import YAML
 from sklearn.metrics import precision_recall_curve
 
+from classicvision.core.spreadsheet import read_table
 from classicvision.export.graph import run_steps
 from classicvision.report import gallery
 from classicvision.report.charts import BOTTOM, LEFT, RIGHT, TOP, chart
@@ -19,7 +20,6 @@ from classicvision.report.curves import precision_recall
 from classicvision.report.explanations import nearest_training_images, occlusion_map
 from classicvision.report.fitted import describe_model
 from classicvision.report.markdown import rounded
-from classicvision.report.records import read_table
 from classicvision.study.study import Study
 
 NAMES = ["<b>", "=1+1", "a|b", "007", "<!--<script>", "$x^$ ${y} {{z}} " + "long " * 12 + "end"]
