@@ -1,6 +1,5 @@
 """Makes a study's folder, and a git and DVC repository around it if there is none."""
 
-import logging
 import os
 import shutil
 import subprocess
@@ -12,11 +11,10 @@ from classicvision.core.errors import InputError
 from classicvision.core.files import write_text
 from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.study.layout import BUNDLE, LOCK, PARAMS
-from classicvision.study.scaffold import CACHE_TYPE, LISTS, enclosing_repository, generated_files
+from classicvision.study.scaffold import DVC_FILES, LISTS, enclosing_repository, generated_files
 from classicvision.study.watching import relative_path, watched_paths
 from classicvision.study.workflow import write_workflow
 
-DVC_CONFIG = {"core": {"analytics": False, "check_update": False}, "cache": {"type": CACHE_TYPE}}
 
 
 def init_study(
@@ -118,10 +116,7 @@ def _refuse_to_overwrite(directory: Path) -> None:
 
 
 def _make_repository(directory: Path) -> None:
-    from dvc.repo import Repo
-
     subprocess.run(["git", "init", "--quiet"], cwd=directory, check=True)
-    logging.getLogger("dvc").setLevel(logging.WARNING)
-    with Repo.init(str(directory)) as repo, repo.config.edit() as config:
-        for section, settings in DVC_CONFIG.items():
-            config[section].update(settings)
+    for name, text in DVC_FILES.items():
+        if not (directory / name).exists():
+            write_text(directory / name, text)

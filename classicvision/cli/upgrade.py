@@ -20,8 +20,9 @@ from classicvision.images.ranges import survey_pixels
 from classicvision.study.layout import LOCK, PARAMS, PIPELINE
 from classicvision.study.scaffold import CACHE_TYPE, LISTS, generated_files
 from classicvision.study.study import Study
-from classicvision.study.versions import is_current, pipeline_version, release
+from classicvision.study.versions import installed_release, is_current, pipeline_version, release
 from classicvision.study.watching import watched_paths
+from classicvision.study.workflow import has_workflow, write_workflow
 
 BACKUPS = Path("data/before-upgrade")
 OUR_COMMAND = "classicvision.stages."
@@ -55,6 +56,8 @@ def upgrade_study() -> None:
         return
     backup = _replace(root, changed)
     print(f"Upgraded to {__version__}. {backup} keeps what these were:{listing(changed)}")
+    if not has_workflow(root):
+        print(write_workflow(root))
     if not was_current:
         print(
             "`dvc repro` will run every stage again, and train all of: "
@@ -78,7 +81,7 @@ def _replace(root: Path, files: dict[str, str]) -> Path:
 
 def _refuse_to_downgrade(old_release: str | None) -> None:
     try:
-        is_newer = Version(old_release or "0") > Version(__version__)
+        is_newer = Version(old_release or "0") > Version(installed_release())
     except InvalidVersion:
         return
     if is_newer:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
 
-from classicvision import __version__
 from classicvision.study.layout import BUNDLE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
+from classicvision.study.versions import installed_release
 
 PLOTS = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")
 CLUTTER = (".*.partial", "__pycache__", ".DS_Store", "._*", "Thumbs.db", "desktop.ini")
@@ -20,6 +20,17 @@ LISTS = {
 }
 # DVC moves an output into its cache only if hard links come first; otherwise it copies.
 CACHE_TYPE = "hardlink,copy"
+# All that a clone of a DVC repository has. To import DVC for them would double `init`'s time.
+DVC_FILES = {
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    ".dvc/config": f"""\
+[core]
+    analytics = false
+    check_update = false
+[cache]
+    type = "{CACHE_TYPE}"
+""",
+}
 CODE_DEPENDENCY = re.compile(r"^( +- )((?:classicvision|stages)/.*\n)", re.MULTILINE)
 DATASET_DEPENDENCY = "      - ${dataset.path}\n"
 
@@ -37,7 +48,7 @@ def generated_files(directory: Path, watched: Sequence[str]) -> dict[str, str]:
     else:
         pipeline = pipeline.replace(f"classicvision/{RESULTS_VERSION.name}", str(VERSION))
         pipeline = CODE_DEPENDENCY.sub("", pipeline)
-        files[str(VERSION)] = f"{__version__}\n"
+        files[str(VERSION)] = f"{installed_release()}\n"
     more = "".join(f"      - {dumps(path, ensure_ascii=False)}\n" for path in watched)
     return files | {str(PIPELINE): pipeline.replace(DATASET_DEPENDENCY, DATASET_DEPENDENCY + more)}
 

@@ -19,11 +19,9 @@ WORKFLOWS = Path(".github/workflows")
 
 def write_workflow(directory: Path) -> str:
     """Add a file to the git repository that holds the study, and return what to tell the user."""
-    question = ["git", "rev-parse", "--show-toplevel"]
-    answer = subprocess.run(question, cwd=directory, capture_output=True)
-    if answer.returncode:
+    root = _git_root(directory)
+    if root is None:
         return "The study is in no git repository, so it has no workflow for pull requests."
-    root = Path(os.fsdecode(answer.stdout).rstrip("\n")).resolve()
     folder = directory.relative_to(root)
     words = ["classicvision", *folder.parts]
     source = "." if root == PACKAGE.parent.resolve() else installed_from()
@@ -40,6 +38,16 @@ def write_workflow(directory: Path) -> str:
     return f"{os.path.relpath(path, directory)} will review pull requests{advice}."
 
 
+def has_workflow(directory: Path) -> bool:
+    """Whether a workflow of the repository runs `compare` on this study, under any name."""
+    root = _git_root(directory)
+    if root is None:
+        return False
+    folder = directory.relative_to(root).as_posix().encode()
+    texts = (path.read_bytes() for path in (root / WORKFLOWS).glob("*.y*ml"))
+    return any(b"classicvision compare" in text and folder in text for text in texts)
+
+
 def installed_from() -> str:
     """The address that pip installed this package from, if another machine can use it too."""
     for package in distributions(name="classicvision"):
@@ -53,6 +61,12 @@ def installed_from() -> str:
         inner = origin.get("subdirectory")
         return f"{source}#subdirectory={inner}" if inner else source
     return ""
+
+
+def _git_root(directory: Path) -> Path | None:
+    question = ["git", "rev-parse", "--show-toplevel"]
+    answer = subprocess.run(question, cwd=directory, capture_output=True)
+    return None if answer.returncode else Path(os.fsdecode(answer.stdout).rstrip("\n")).resolve()
 
 
 def _unused_path(folder: Path, stem: str) -> Path:

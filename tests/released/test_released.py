@@ -5,6 +5,7 @@ experiment exported to `exported/`. Add an archive for a new format; never chang
 """
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from ruamel.yaml import YAML
 
 import classicvision
 from classicvision.cli.upgrade import upgrade_study
+from classicvision.core.errors import InputError
 from classicvision.core.spreadsheet import read_csv
+from classicvision.study import versions
 from classicvision.study.checking import check_params
 from classicvision.study.finished import best_experiment
 from classicvision.study.study import Study
@@ -75,6 +78,41 @@ def test_a_study_of_format_1_runs_after_an_upgrade_and_loses_nothing(tmp_path):
     run(study, "dvc", "repro", "evaluate@knn")
     assert metrics(study)["knn"]["test_set"] == before["test_set"]
     assert metrics(study)["knn"]["accuracy"] == pytest.approx(before["accuracy"], abs=0.03)
+
+
+def test_a_study_of_format_2_mixes_no_old_results_with_new_ones(tmp_path):
+    study = unpack("format2.tar.xz", tmp_path)
+    (study / "dvc.yaml").write_text((study / "dvc.yaml").read_text() + OWN_STAGE)
+    params, before = (study / "params.yaml").read_text(), metrics(study)["majority"]
+    run(study, "git", "init")
+    run(study, "dvc", "init")
+    assert "Run `classicvision upgrade`" in refusal(study, "dvc", "repro")
+
+    assert "will run every stage again" in run(study, "classicvision", "upgrade").stdout
+    assert OWN_STAGE in (study / "dvc.yaml").read_text()
+    assert (study / "params.yaml").read_text() == params
+    assert_predicts_as_it_did(study)
+    status = json.loads(run(study, "dvc", "status", "--json").stdout)
+    for stage in YAML().load(study / "dvc.lock")["stages"]:
+        assert status[stage][0]["changed deps"]["classicvision-version.txt"] == "modified"
+    run(study, "dvc", "repro", "evaluate@majority")
+    assert metrics(study)["majority"] == pytest.approx(before)
+
+
+def test_a_new_results_version_needs_an_upgrade_which_writes_one_workflow(tmp_path, monkeypatch):
+    study = unpack("format2.tar.xz", tmp_path / "our study")
+    run(tmp_path, "git", "init")
+    monkeypatch.chdir(study)
+    monkeypatch.setattr(versions, "RESULTS_VERSION", tmp_path / "results-version.txt")
+    for version in ("9", "10"):
+        versions.RESULTS_VERSION.write_text(version)
+        assert not versions.is_current(study)
+        upgrade_study()
+        assert versions.is_current(study)
+        assert len(list(tmp_path.glob(".github/workflows/*"))) == 1
+    versions.RESULTS_VERSION.write_text("9")
+    with pytest.raises(InputError, match="Install that or later"):
+        upgrade_study()
 
 
 def test_an_upgrade_pins_a_folders_split_and_keeps_comments(tmp_path, monkeypatch):
