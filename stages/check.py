@@ -5,7 +5,7 @@ from pathlib import Path
 
 from classicvision.core.files import write_text
 from classicvision.study.checking import check_params
-from classicvision.study.layout import CHECKED
+from classicvision.study.layout import CHECKED, CHECKED_PARAMS
 from classicvision.study.running import run
 from classicvision.study.study import Study
 
@@ -20,6 +20,7 @@ def main(study: Study) -> None:
             "copy of the study, and need an absolute path or images that are under DVC.",
             stacklevel=1,
         )
+    write_text(study.root / CHECKED_PARAMS, repr(study.params.source))
     write_text(study.root / CHECKED, "params.yaml is valid\n")
 
 

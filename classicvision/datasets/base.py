@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 from zipfile import ZipFile
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Natural, NonNegative, Seed
-from classicvision.images.resize import Resize
+
+if TYPE_CHECKING:
+    from classicvision.images.resize import Resize
 
 Part = Literal["train", "validation", "test"]
 Box = tuple[int, int, int, int]
@@ -51,8 +53,10 @@ class DatasetSettings:
     skip_unreadable: bool = False
     seed: Seed = 0
 
-    def resize(self) -> Resize:
+    def resize(self) -> "Resize":
         """The step that turns this data set's files into pixels, in training and in prediction."""
+        from classicvision.images.resize import Resize
+
         step = Resize(
             size=self.size,
             max_side=self.max_side,

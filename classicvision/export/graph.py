@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.images.arrays import Images
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
+
+    from classicvision.images.arrays import Images
 
 # The name of the step that loads and resizes images, which is the input to every extractor.
 IMAGE_STEP = "images"
@@ -28,7 +29,7 @@ class Step(TypedDict):
 Steps = dict[str, Step]
 
 
-def run_steps(steps: Steps, images: Images) -> Array:
+def run_steps(steps: Steps, images: "Images") -> Array:
     """The features of images that the first step has already loaded."""
 
     def transform(step: Step, inputs: dict[str, Any]) -> Any:

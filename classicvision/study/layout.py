@@ -20,6 +20,8 @@ FINDINGS = Path("data/findings.json")
 FEATURES = Path("data/features")
 DIGESTS = Path("data/digests")
 MEMO = Path("data/.memo")
+# No feature set, and so no other memo, can have this name.
+CHECKED_PARAMS = MEMO / "checked.params"
 STEPS = Path("data/steps")
 NOVELTY = Path("data/novelty.npz")
 MODELS = Path("data/models")

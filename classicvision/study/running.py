@@ -8,7 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from classicvision.core.errors import InputError, exit_with_message
+from classicvision.core.estimator import Estimator
 from classicvision.core.parallel import limit_libraries
+from classicvision.study.layout import CHECKED_PARAMS
 from classicvision.study.study import Study
 from classicvision.study.versions import require_current
 
@@ -22,8 +24,11 @@ def run(main: Callable[..., None]) -> None:
     with exit_with_message():
         require_current(Path())
         limit_libraries()
+        study = Study()
+        # To import Pydantic for a second check would be a third of a short stage.
+        Estimator.checks_annotations = not _is_checked(study)
         try:
-            main(Study(), *sys.argv[1:])
+            main(study, *sys.argv[1:])
         except FileNotFoundError as error:
             # `dvc repro --pull` does not fetch a folder that many stages write to.
             if not Path(error.filename or "").is_relative_to("data"):
@@ -31,3 +36,9 @@ def run(main: Callable[..., None]) -> None:
             raise InputError(
                 f"{error.filename} is missing. Run `dvc pull {error.filename}`."
             ) from None
+
+
+def _is_checked(study: Study) -> bool:
+    """`dvc repro --single-item` and `--downstream` can run a stage without `check`."""
+    memo = study.root / CHECKED_PARAMS
+    return memo.exists() and memo.read_bytes() == repr(study.params.source).encode()

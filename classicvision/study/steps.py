@@ -10,7 +10,6 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Transformer
 from classicvision.export import storage
 from classicvision.export.graph import Step, Steps
-from classicvision.features.base import Extractor
 from classicvision.study.layout import STEPS
 
 
@@ -26,7 +25,7 @@ def step_digest(root: Path, name: str) -> str:
 def save_step(root: Path, name: str, transformer: Transformer, inputs: dict[str, str]) -> str:
     """Store a step with its inputs' names and digests, and return its own digest."""
     step = Step(inputs=inputs, transformer=transformer)
-    if isinstance(transformer, Extractor):
+    if hasattr(transformer, "precision"):
         step["precision"] = np.dtype(transformer.precision).name
     storage.save(step_path(root, name), "step", dict(step))
     return step_digest(root, name)

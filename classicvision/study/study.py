@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from classicvision.core.errors import InputError
 from classicvision.core.files import read_json
@@ -11,7 +11,6 @@ from classicvision.datasets.base import DatasetSettings
 from classicvision.datasets.packed_images import PackedImages
 from classicvision.datasets.split import Rows, Split
 from classicvision.export import storage
-from classicvision.export.model import Model
 from classicvision.study.feature_sets import FeatureSet
 from classicvision.study.layout import IMAGES, METRICS, MODELS, NOVELTY, PARAMS, SPLIT
 from classicvision.study.params import Params, parse_yaml
@@ -19,8 +18,10 @@ from classicvision.study.steps import load_steps
 from classicvision.training.decision import Decision
 from classicvision.training.experiment import Experiment
 from classicvision.training.metrics import ranking_key
-from classicvision.training.novelty import NoveltyDetector
 from classicvision.training.selection import Trainer
+
+if TYPE_CHECKING:
+    from classicvision.export.model import Model
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,19 @@ class Study:
         return trained | {"decision": Decision(**trained["decision"])}
 
     def novelty(self) -> dict[str, Any]:
-        """What `novelty` stored: the `detector`, and the number of `unfamiliar_test_images`."""
-        stored = self._stored(NOVELTY, "novelty detector")
-        return stored | {"detector": NoveltyDetector(**stored["detector"])}
+        """What `novelty` stored: the `detector`'s fields, and `unfamiliar_test_images`."""
+        return self._stored(NOVELTY, "novelty detector")
 
-    def model(self, experiment: str) -> Model:
+    def model(self, experiment: str) -> "Model":
+        # These bring OpenCV and Pillow, which the stages that read no image do without.
+        from classicvision.export.model import Model
+        from classicvision.training.novelty import NoveltyDetector
+
         trained = self.trained(experiment)
         steps = load_steps(self.root, trained["inputs"], trained["kept_blocks"])
         # Format 1 kept no held-out scores, and its studies have no detector.
-        detector = None if trained["held_out"] is None else self.novelty()["detector"]
+        has_detector = trained["held_out"] is not None
+        detector = NoveltyDetector(**self.novelty()["detector"]) if has_detector else None
         return Model(steps, trained["classifier"], trained["decision"], detector)
 
     def ranked_metrics(self) -> dict[str, dict[str, Any]]:

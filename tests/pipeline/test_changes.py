@@ -154,6 +154,11 @@ def test_best_is_refused_unless_the_results_are_whole_and_current(study):
     run(study, "classicvision", "predict", "hog_knn", "../images/0.png")
 
 
+def test_a_stage_that_runs_without_the_check_still_refuses_a_wrong_setting(study):
+    set_param(study, "experiments.hog_knn.k", 0)
+    assert "k: got 0" in refusal(study, "dvc", "repro", "--single-item", "train@hog_knn")
+
+
 def test_without_its_images_a_study_says_so_and_still_predicts(study):
     before = metrics(study)
     moved = (study / "../images").rename(study / "../elsewhere")
