@@ -7,6 +7,9 @@ misses that group's targets by (A_gg)⁻¹ (A Y)_g. So one inverse stands for ev
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.parallel import chunks
+
+PANEL_ROWS = 128
 
 
 def members_by_size(groups: Array) -> list[Array]:
@@ -23,7 +26,7 @@ class LeaveGroupsOut:
     Parameters
     ----------
     system : ndarray of shape (rows, rows)
-        The kernel matrix with the ridge on its diagonal.
+        The kernel matrix with the ridge on its diagonal. Only its lower triangle is read.
     targets : ndarray of shape (rows, classes)
     members : list of ndarray
         The result of `members_by_size`.
@@ -34,7 +37,7 @@ class LeaveGroupsOut:
     """
 
     def __init__(self, system: Array, targets: Array, members: list[Array]) -> None:
-        self._members = members
+        self._members, self._targets = members, targets
         self._inverse = _inverse(system)
         self._coefficients = self._inverse @ targets
         self._group_inverses = [
@@ -44,13 +47,25 @@ class LeaveGroupsOut:
         self.predictions = targets - self._residuals
 
     def system_gradient(self, prediction_gradient: Array) -> Array:
-        """Turn a loss's gradient by the predictions into its gradient by the system's entries."""
+        """Turn a loss's gradient by the predictions into its gradient by the system's entries.
+
+        Only the lower triangle is meaningful. An entry there stands for its mirror image too.
+        """
         solved = self._solve_groups(prediction_gradient.astype(self._inverse.dtype))
-        right = solved @ self._coefficients.T
+        # The gradient is A M A, with M symmetric: of low rank, less one block for each group.
+        right = np.hstack([solved, self._targets]) @ np.vstack(
+            [self._coefficients.T, (self._inverse @ solved).T]
+        )
         for rows in self._members:
             within_group = solved[rows] @ self._residuals[rows].swapaxes(1, 2)
-            right[rows] -= within_group @ self._inverse[rows]
-        return self._inverse @ right
+            within_group = within_group + within_group.swapaxes(1, 2)
+            multiply = np.multiply if rows.shape[1] == 1 else np.matmul
+            right[rows] -= multiply(within_group, self._inverse[rows])
+        gradient = np.zeros_like(right)
+        for rows in chunks(len(right), PANEL_ROWS):
+            np.matmul(self._inverse[rows], right[:, : rows.stop], out=gradient[rows, : rows.stop])
+        gradient[np.diag_indices_from(gradient)] /= 2
+        return gradient
 
     def _solve_groups(self, values: Array) -> Array:
         result = np.empty_like(values)
@@ -60,9 +75,11 @@ class LeaveGroupsOut:
 
 
 def _inverse(system: Array) -> Array:
-    """Invert through Cholesky's factor, in double precision since the ridge can be small."""
-    from scipy.linalg import cholesky, lapack
+    """Invert through Cholesky's factor, which rounds no worse than the kernel's values did."""
+    from scipy.linalg import cholesky, get_lapack_funcs
 
-    factor = cholesky(system.T.astype(np.float64), lower=True, overwrite_a=True, check_finite=False)
-    lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0].astype(system.dtype)
-    return np.add(lower, np.tril(lower, -1).T, order="C")
+    factor = cholesky(system.T, check_finite=False)
+    upper = get_lapack_funcs("potri", [factor])(factor, overwrite_c=True)[0]
+    inverse = np.add(upper, upper.T, order="C")
+    inverse[np.diag_indices_from(inverse)] /= 2
+    return inverse

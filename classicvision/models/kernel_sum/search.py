@@ -9,7 +9,7 @@ import numpy as np
 from classicvision.core.estimator import Array
 from classicvision.models.kernel_sum.leave_out import LeaveGroupsOut, members_by_size
 from classicvision.numerics.lbfgs import minimise
-from classicvision.numerics.linalg import softmax
+from classicvision.numerics.linalg import exp_in_place, softmax
 
 # The search is over logarithms. Each has a normal prior, which matters less as rows are added.
 USUAL_GAMMA, USUAL_ALPHA, USUAL_INVERSE_TEMPERATURE = 0.25, 0.05, 2.0
@@ -54,11 +54,12 @@ class Search:
     def best(self, prune: bool = True) -> Choice:
         """The most probable choice. With `prune`, a kernel that earns little gets no weight."""
         start = np.zeros(2 * len(self.distances) + 2)
+        at_start = self.loss(start)
         # In these units the first step is one standard deviation long, however weak the signal.
-        unit = float(np.linalg.norm(self.loss(start)[1])) or 1.0
+        unit = float(np.linalg.norm(at_start[1])) or 1.0
 
         def objective(point: Array) -> tuple[float, Array]:
-            value, gradient = self.loss(point)
+            value, gradient = self.loss(point) if point.any() else at_start
             return value / unit, gradient / unit
 
         point, _ = minimise(objective, start, TOLERANCE, STEPS)
@@ -66,7 +67,7 @@ class Search:
         if not prune:
             return choice
         # The part of a kernel that is the same for all pairs of rows tells none of them apart.
-        variations = choice.weights * (1 - self._kernels(choice).mean(axis=(1, 2)))
+        variations = choice.weights * (1 - self._kernels(choice).mean(axis=1))
         weights = np.where(variations < LEAST_VARIATION * variations.mean(), 0, choice.weights)
         return choice._replace(weights=weights / weights.sum())
 
@@ -84,12 +85,10 @@ class Search:
         )
 
         by_system = fit.system_gradient(by_predictions)
-        by_weights, by_gammas = np.empty((2, len(kernels)))
-        for block, kernel in enumerate(kernels):
-            kernel *= by_system
-            by_weights[block] = choice.weights[block] * kernel.sum()
-            slope = np.vdot(kernel, self.distances[block])
-            by_gammas[block] = -choice.weights[block] * choice.gammas[block] * slope
+        by_pairs = by_system[self._triangle]
+        by_weights = choice.weights * (kernels @ by_pairs)
+        kernels *= self._pair_distances
+        by_gammas = -choice.weights * choice.gammas * (kernels @ by_pairs)
         by_weights -= choice.weights * by_weights.sum()
         by_alpha = (choice.alpha - LEAST_ALPHA) * (by_system.diagonal() @ self._ridges)
         gradient = np.hstack([by_weights, by_gammas, by_alpha, by_scale]) * self._deviations
@@ -107,12 +106,19 @@ class Search:
         return choice, USUAL_INVERSE_TEMPERATURE * float(factors[-1])
 
     def _kernels(self, choice: Choice) -> Array:
-        exponents = self.distances * -choice.gammas.astype(self.distances.dtype)[:, None, None]
-        # Subnormal numbers would stall the products.
-        return np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
+        """Each kernel's value for each pair of rows, in shape (blocks, pairs)."""
+        kernels = np.empty_like(self._pair_distances)
+        for kernel, distances, gamma in zip(
+            kernels, self._pair_distances, choice.gammas.tolist(), strict=True
+        ):
+            np.multiply(distances, -gamma, out=kernel)
+            # Subnormal numbers would stall the products.
+            exp_in_place(np.maximum(kernel, -30, out=kernel)[None])
+        return kernels
 
     def _leave_out(self, choice: Choice, kernels: Array) -> LeaveGroupsOut:
-        system = np.tensordot(choice.weights.astype(kernels.dtype), kernels, axes=1)
+        system = np.zeros(self._triangle.shape, kernels.dtype)
+        system[self._triangle] = choice.weights.astype(kernels.dtype) @ kernels
         system[np.diag_indices_from(system)] += choice.alpha * self._ridges
         classes = len(self.class_weights)
         targets = (np.eye(classes)[self.labels] - 1 / classes) / self._ridges[:, None]
@@ -137,6 +143,15 @@ class Search:
         by_scores = errors * inverse_temperature / np.sqrt(variance)
         by_scores -= scores * (by_scale / (variance * scores.size))
         return float(entropy), by_scores, by_scale
+
+    @cached_property
+    def _triangle(self) -> Array:
+        """Marks each pair of rows once, since the matrices are symmetric."""
+        return np.tri(len(self.labels), dtype=bool)
+
+    @cached_property
+    def _pair_distances(self) -> Array:
+        return np.stack([block[self._triangle] for block in self.distances])
 
     @cached_property
     def _members(self) -> list[Array]:
