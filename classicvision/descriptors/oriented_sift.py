@@ -51,14 +51,18 @@ def _describe(
     positions: Array,
 ) -> int:
     height, width, _ = cells.shape
-    windows = descriptors.reshape((-1, CELLS, CELLS, ORIENTATIONS))
-    histogram = np.empty(ORIENTATIONS, np.float32)
+    histograms = cells.reshape((-1, ORIENTATIONS))
+    strengths = np.zeros(len(histograms), np.float32)
+    for place in range(len(histograms)):
+        for k in range(ORIENTATIONS):
+            strengths[place] += histograms[place, k]
+    around, places = np.empty(ORIENTATIONS, np.float32), np.empty((CELLS, CELLS), np.uint32)
     count = 0
     for y in ys:
         for x in xs:
-            eighths = _strongest_direction(cells, round(y), round(x), histogram)
-            _read_turned(cells, size, y, x, eighths, windows[count])
-            _mirror_to_one_hand(windows[count])
+            eighths = _strongest_direction(cells, round(y), round(x), around)
+            _place_cells(height, width, size, y, x, eighths, places)
+            _read_turned(histograms, places, eighths, _hand(strengths, places), descriptors, count)
             if normalise(descriptors[count], root):
                 positions[count, 0] = (x + 0.5) / width
                 positions[count, 1] = (y + 0.5) / height
@@ -70,12 +74,16 @@ def _describe(
 def _strongest_direction(cells: Array, y: int, x: int, histogram: Array) -> float:
     """The peak of the orientations around a point, in eighths of a turn, from 7 to 16."""
     height, width, _ = cells.shape
-    histogram[:] = 0
+    for k in range(ORIENTATIONS):
+        histogram[k] = 0
     for down, right in ((0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)):
         row, column = min(max(y + down, 0), height - 1), min(max(x + right, 0), width - 1)
         for k in range(ORIENTATIONS):
             histogram[k] += cells[row, column, k]
-    peak = np.argmax(histogram)
+    peak, highest = 0, histogram[0]
+    for k in range(1, ORIENTATIONS):
+        peak = k if histogram[k] > highest else peak
+        highest = max(highest, histogram[k])
     before, after = histogram[peak - 1], histogram[(peak + 1) % ORIENTATIONS]
     # The centroid of three bins, above most of the floor that they share.
     mass = before + histogram[peak] + after - 2 * min(before, after)
@@ -83,37 +91,45 @@ def _strongest_direction(cells: Array, y: int, x: int, histogram: Array) -> floa
 
 
 @vectorised
-def _read_turned(
-    cells: Array, size: float, y: float, x: float, eighths: float, window: Array
+def _place_cells(
+    height: int, width: int, size: float, y: float, x: float, eighths: float, places: Array
 ) -> None:
-    """Take the cells nearest to the turned window's, and turn their orientations back."""
-    height, width, _ = cells.shape
+    """Write the numbers of the cells that are nearest to the turned window's."""
     angle = np.float32(eighths * np.pi / 4)
     cos, sin = size * np.cos(angle), size * np.sin(angle)
-    whole = int(eighths)
-    part = np.float32(eighths - whole)
     for i in range(CELLS):
         for j in range(CELLS):
             v, u = i - (CELLS - 1) / 2, j - (CELLS - 1) / 2
-            row = np.uint64(min(max(y + u * sin + v * cos + 0.5, 0), height - 1))
-            column = np.uint64(min(max(x + u * cos - v * sin + 0.5, 0), width - 1))
-            for k in range(ORIENTATIONS):
-                lower = cells[row, column, (whole + k) & 7]
-                upper = cells[row, column, (whole + k + 1) & 7]
-                window[i, j, k] = CELL_WEIGHTS[i, j] * (lower + part * (upper - lower))
+            row = min(max(int(y + 0.5 + u * sin + v * cos), 0), height - 1)
+            column = min(max(int(x + 0.5 + u * cos - v * sin), 0), width - 1)
+            places[i, j] = row * width + column
 
 
 @vectorised
-def _mirror_to_one_hand(window: Array) -> None:
-    """Mirror the window about its direction if its lower half has the stronger gradients."""
+def _hand(strengths: Array, places: Array) -> int:
+    """−1, for a window that is to be mirrored, if its lower half has the stronger gradients."""
     excess = np.float32(0)
     for i in range(CELLS // 2):
         for j in range(CELLS):
+            lower, upper = places[CELLS - 1 - i, j], places[i, j]
+            excess += CELL_WEIGHTS[i, j] * (strengths[lower] - strengths[upper])
+    return -1 if excess > 0 else 1
+
+
+@vectorised
+def _read_turned(
+    histograms: Array, places: Array, eighths: float, hand: int, descriptors: Array, row: int
+) -> None:
+    """Read the cells with their orientations turned back, and mirrored if `hand` is −1."""
+    # Orientations are read away from the window's direction, starting at the bin just behind it.
+    first = int(eighths) if hand > 0 else int(eighths) + 1
+    part = np.float32(abs(eighths - first))
+    for i in range(CELLS):
+        for j in range(CELLS):
+            cell, weight = places[i if hand > 0 else CELLS - 1 - i, j], CELL_WEIGHTS[i, j]
+            behind = weight * histograms[cell, first & 7]
             for k in range(ORIENTATIONS):
-                excess += window[CELLS - 1 - i, j, k] - window[i, j, k]
-    if excess > 0:
-        for i in range(CELLS // 2):
-            for j in range(CELLS):
-                for k in range(ORIENTATIONS):
-                    upper, lower = (i, j, k), (CELLS - 1 - i, j, -k & 7)
-                    window[upper], window[lower] = window[lower], window[upper]
+                ahead = weight * histograms[cell, (first + hand * (k + 1)) & 7]
+                column = np.uint64((i * CELLS + j) * ORIENTATIONS + k)
+                descriptors[row, column] = behind + part * (ahead - behind)
+                behind = ahead

@@ -22,6 +22,8 @@ CONTRAST_FLOOR = 3.0
 # These give each part a spread like that of the pattern's leading components.
 BRIGHTNESS_GAIN, CONTRAST_GAIN, COLOUR_GAIN = 0.04, 2.0, 1 / 3
 NEUTRAL = 128
+# Each sample's offset down and across from the patch's middle.
+OFFSETS = (np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2).astype(np.float32)
 
 
 @estimator
@@ -51,16 +53,16 @@ class PatchDescriptor(GridDescriptor):
     oriented: bool = False
 
     def _convert(self, image: Array) -> Array:
-        return cv2.cvtColor(to_rgb(image), cv2.COLOR_RGB2Lab)
+        return cv2.cvtColor(to_rgb(image), cv2.COLOR_RGB2Lab).astype(np.float32)
 
     def _fill(
         self, image: Array, size: int, ys: Array, xs: Array, descriptors: Array, positions: Array
     ) -> int:
         directions = np.ones((len(ys), len(xs)), np.complex64)
         if self.oriented:
-            smooth = cv2.GaussianBlur(image[..., 0].astype(np.float32), (0, 0), size * SIDE / 5)
+            smooth = cv2.GaussianBlur(image[..., 0], (0, 0), size * SIDE / 5)
             _point_up_the_gradient(smooth, ys, xs, (SIDE - 1) * size, directions)
-        _describe(image, size, ys, xs, directions, descriptors, positions)
+        _describe(image, size, ys, xs, directions, OFFSETS, descriptors, positions)
         return directions.size
 
 
@@ -80,56 +82,95 @@ def _point_up_the_gradient(smooth: Array, ys: Array, xs: Array, span: int, out: 
 
 @vectorised
 def _describe(
-    lab: Array, size: int, ys: Array, xs: Array, directions: Array, out: Array, positions: Array
+    lab: Array,
+    size: int,
+    ys: Array,
+    xs: Array,
+    directions: Array,
+    offsets: Array,
+    out: Array,
+    positions: Array,
 ) -> None:
     height, width, _ = lab.shape
-    middle = (SIDE - 1) * size / 2
+    values, middle = lab.ravel(), (SIDE - 1) * size / 2
+    places, shares = np.empty((2, SAMPLES), np.uint32), np.empty((2, SAMPLES), np.float32)
     for i, y in enumerate(ys):
         for j, x in enumerate(xs):
             row = i * len(xs) + j
-            _sample(lab, y + middle, x + middle, size * directions[i, j], out[row])
-            _normalise(out[row])
+            centre, stride = complex(x + middle, y + middle), size * directions[i, j]
+            _locate(
+                np.complex64(centre), np.complex64(stride), offsets, height, width, places, shares
+            )
+            _sample(values, np.uint64(3 * width), places, shares, out, row)
+            _normalise(out, row)
             positions[row, 0] = (x + middle + 0.5) / width
             positions[row, 1] = (y + middle + 0.5) / height
 
 
 @vectorised
-def _sample(lab: Array, y: float, x: float, stride: complex, out: Array) -> None:
-    """Interpolate the lightness samples, and add up each block's colours."""
-    height, width, _ = lab.shape
-    one = np.uint64(1)
-    out[FIRST_COLOUR:] = 0
-    for i in range(SIDE):
-        for j in range(SIDE):
-            v, u = i - (SIDE - 1) / 2, j - (SIDE - 1) / 2
-            down = min(max(y + u * stride.imag + v * stride.real, 0), height - 1)
-            across = min(max(x + u * stride.real - v * stride.imag, 0), width - 1)
-            top, left = np.uint32(min(down, height - 2)), np.uint32(min(across, width - 2))
-            down, across = down - top, across - left
-            upper = (1 - across) * lab[top, left, 0] + across * lab[top, left + one, 0]
-            lower = (1 - across) * lab[top + one, left, 0] + across * lab[top + one, left + one, 0]
-            out[i * SIDE + j] = upper + down * (lower - upper)
-            block = FIRST_COLOUR + 2 * (i // 2 * COLOUR_SIDE + j // 2)
-            row, column = top + np.uint32(down > 0.5), left + np.uint32(across > 0.5)
-            out[block] += lab[row, column, 1]
-            out[block + 1] += lab[row, column, 2]
+def _locate(
+    centre: np.complex64,
+    stride: np.complex64,
+    offsets: Array,
+    height: int,
+    width: int,
+    places: Array,
+    shares: Array,
+) -> None:
+    """For each sample, write two places among the image's values and two shares of a pixel.
+
+    The places are those of the pixel above and left of the sample, and of the nearest pixel. The
+    shares are how far down and across from the former it lies.
+    """
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    bottom, right, line = np.float32(height - 1), np.float32(width - 1), np.int32(width)
+    for k in range(offsets.shape[1]):
+        v, u = offsets[0, k], offsets[1, k]
+        y = min(max(centre.imag + u * stride.imag + v * stride.real, zero), bottom)
+        x = min(max(centre.real + u * stride.real - v * stride.imag, zero), right)
+        top, left = np.floor(min(y, bottom - one)), np.floor(min(x, right - one))
+        shares[0, k], shares[1, k] = y - top, x - left
+        corner = np.int32(top) * line + np.int32(left)
+        places[0, k] = 3 * corner
+        places[1, k] = 3 * (corner + (y - top > half) * line + (x - left > half))
 
 
 @vectorised
-def _normalise(descriptor: Array) -> None:
+def _sample(
+    values: Array, line: np.uint64, places: Array, shares: Array, out: Array, row: int
+) -> None:
+    """Interpolate the lightness samples, and add up each block's colours."""
+    one, two, pixel = np.uint64(1), np.uint64(2), np.uint64(3)
+    for k in range(SAMPLES):
+        above, below, across = places[0, k], places[0, k] + line, shares[1, k]
+        upper = values[above] + across * (values[above + pixel] - values[above])
+        lower = values[below] + across * (values[below + pixel] - values[below])
+        out[row, k] = upper + shares[0, k] * (lower - upper)
+    for i in range(COLOUR_SIDE):
+        for j in range(COLOUR_SIDE):
+            a = b = np.float32(0)
+            for k in (0, 1, SIDE, SIDE + 1):
+                nearest = places[1, 2 * (i * SIDE + j) + k]
+                a += values[nearest + one]
+                b += values[nearest + two]
+            block = FIRST_COLOUR + 2 * (i * COLOUR_SIDE + j)
+            out[row, block], out[row, block + 1] = a, b
+
+
+@vectorised
+def _normalise(out: Array, row: int) -> None:
     total = squares = np.float32(0)
     for k in range(SAMPLES):
-        total += descriptor[k]
+        total += out[row, k]
     mean = total / np.float32(SAMPLES)
     for k in range(SAMPLES):
-        descriptor[k] -= mean
-        squares += descriptor[k] * descriptor[k]
-    contrast = np.float32(np.sqrt(squares / SAMPLES + CONTRAST_FLOOR**2))
+        squares += (out[row, k] - mean) ** 2
+    contrast = np.sqrt(squares / np.float32(SAMPLES) + np.float32(CONTRAST_FLOOR**2))
     for k in range(SAMPLES):
-        descriptor[k] /= contrast
-    descriptor[SAMPLES] = BRIGHTNESS_GAIN * mean
-    descriptor[SAMPLES + 1] = CONTRAST_GAIN * np.log(contrast)
+        out[row, k] = (out[row, k] - mean) / contrast
+    out[row, SAMPLES] = BRIGHTNESS_GAIN * mean
+    out[row, SAMPLES + 1] = CONTRAST_GAIN * np.log(contrast)
     # Like a square root, so that faint tints count beside strong colours.
-    for k in range(FIRST_COLOUR, len(descriptor)):
-        tint = descriptor[k] / np.float32(4) - np.float32(NEUTRAL)
-        descriptor[k] = np.float32(COLOUR_GAIN) * tint / np.sqrt(abs(tint) + np.float32(4))
+    for k in range(FIRST_COLOUR, out.shape[1]):
+        tint = out[row, k] / np.float32(4) - np.float32(NEUTRAL)
+        out[row, k] = np.float32(COLOUR_GAIN) * tint / np.sqrt(abs(tint) + np.float32(4))

@@ -1,11 +1,10 @@
 """How bright, coloured, steep and curved an image is, from its typical pixels to its rarest."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
 from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.jit import vectorised
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import to_grey, to_rgb
 
@@ -44,20 +43,22 @@ class FilterQuantiles(Extractor):
     level: bool = False
 
     def _extract(self, images: list[Array]) -> Array:
-        return np.stack([np.concatenate(list(self._statistics(image))) for image in images])
+        return np.stack([self._statistics(image) for image in images])
 
-    def _statistics(self, image: Array) -> Iterator[Array]:
+    def _statistics(self, image: Array) -> Array:
         if self.level:
             image = levelled(image)
-        lab = cv2.cvtColor(to_rgb(image[::2, ::2]), cv2.COLOR_RGB2Lab).astype(np.float32)
-        for channel in range(3):
-            yield _quantiles(lab[..., channel]) / COLOUR_UNIT
+        lab = cv2.cvtColor(to_rgb(image[::2, ::2]), cv2.COLOR_RGB2Lab)
+        colours = _quantiles(lab.reshape(-1, 3).T.astype(np.float32, order="C"))
         grey = to_grey(image).astype(np.float32)
-        grey = cv2.GaussianBlur(grey / (grey.mean() + DARKNESS_FLOOR), (0, 0), NOISE_BLUR)
-        for _ in range(self.octaves):
-            for response in _responses(grey):
-                yield np.arcsinh(_quantiles(response) / LINEAR_RANGE)
-            grey = cv2.pyrDown(grey)
+        levels = [cv2.GaussianBlur(grey / (grey.mean() + DARKNESS_FLOOR), (0, 0), NOISE_BLUR)]
+        while len(levels) < self.octaves:
+            levels.append(cv2.pyrDown(levels[-1]))
+        bordered = (
+            cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REFLECT_101) for level in levels
+        )
+        responses = np.concatenate([_quantiles(_responses(level)) for level in bordered])
+        return np.concatenate([colours / COLOUR_UNIT, np.arcsinh(responses / LINEAR_RANGE)])
 
 
 def levelled(image: Array) -> Array:
@@ -68,15 +69,36 @@ def levelled(image: Array) -> Array:
     return np.minimum(128 * ratios, 255).astype(np.uint8)
 
 
-def _responses(grey: Array) -> list[Array]:
-    """The slope, both principal curvatures, and the saddle's diagonal and upright parts."""
-    x, y = (cv2.Sobel(grey, -1, *order, scale=1 / 8) for order in [(1, 0), (0, 1)])
-    xx, yy, xy = (cv2.Sobel(grey, -1, *order, scale=1 / 4) for order in [(2, 0), (0, 2), (1, 1)])
-    mean, upright = (xx + yy) / 2, xx - yy
-    saddle = np.sqrt(upright * upright / 4 + xy * xy)
-    return [np.sqrt(x * x + y * y), mean + saddle, mean - saddle, np.abs(xy), np.abs(upright)]
+@vectorised
+def _responses(bordered: Array) -> Array:
+    """The slope, both principal curvatures, and the saddle's diagonal and upright parts.
+
+    They come from Sobel's 3×3 derivatives, and have shape (5, pixels inside the border).
+    """
+    height, width = bordered.shape[0] - 2, bordered.shape[1] - 2
+    responses = np.empty((5, height, width), np.float32)
+    half, quarter, two = np.float32(0.5), np.float32(0.25), np.float32(2)
+    for y in range(height):
+        above, line, below = bordered[y], bordered[y + 1], bordered[y + 2]
+        for x in range(width):
+            left = quarter * (above[x] + two * line[x] + below[x])
+            middle = quarter * (above[x + 1] + two * line[x + 1] + below[x + 1])
+            right = quarter * (above[x + 2] + two * line[x + 2] + below[x + 2])
+            top = quarter * (above[x] + two * above[x + 1] + above[x + 2])
+            centre = quarter * (line[x] + two * line[x + 1] + line[x + 2])
+            bottom = quarter * (below[x] + two * below[x + 1] + below[x + 2])
+            xx, yy = left - two * middle + right, top - two * centre + bottom
+            xy = quarter * (above[x] - above[x + 2] - below[x] + below[x + 2])
+            saddle = np.sqrt(quarter * (xx - yy) ** 2 + xy**2)
+            responses[0, y, x] = half * np.sqrt((right - left) ** 2 + (bottom - top) ** 2)
+            responses[1, y, x] = half * (xx + yy) + saddle
+            responses[2, y, x] = half * (xx + yy) - saddle
+            responses[3, y, x] = abs(xy)
+            responses[4, y, x] = abs(xx - yy)
+    return responses.reshape((5, -1))
 
 
-def _quantiles(values: Array) -> Array:
-    # One vectorised sort is faster than selecting 13 ranks.
-    return np.sort(values, axis=None)[(QUANTILES * values.size).astype(int)]
+def _quantiles(rows: Array) -> Array:
+    """One row's quantiles after another's. Sorts the rows, which beats selecting 13 ranks."""
+    rows.sort()
+    return rows[:, (QUANTILES * rows.shape[1]).astype(int)].ravel()

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from classicvision.descriptors import ContourDescriptor, DenseSIFT, OrientedSIFT, PatchDescriptor
 from classicvision.encoders import BagOfWords, CovariancePooling, FisherVectors
 from classicvision.features import HOG, FilterQuantiles, OrientationField, PatchFeatures, Pixels
-from classicvision.features.filter_quantiles import levelled
+from classicvision.features.filter_quantiles import QUANTILES, levelled
 from classicvision.images.views import mirrored, turned, views_of, zoomed
 
 IMAGES = [noise(seed) for seed in range(6)]
@@ -167,6 +167,18 @@ def test_quantiles_notice_a_speck_more_than_a_turn():
     plain, turn, speck = FilterQuantiles().fit_transform([image, turned(image, 1), marked])
     assert np.abs(turn - plain).max() < 0.01
     assert np.abs(speck - plain).max() > 0.5
+
+
+def test_quantiles_equal_those_of_opencvs_derivatives():
+    image = clouds(0)[:, :50]
+    grey = cv2.GaussianBlur(np.float32(image / (image.mean() + 8)), (0, 0), 0.8)
+    x, y = (cv2.Sobel(grey, -1, *order) / 8 for order in [(1, 0), (0, 1)])
+    xx, xy, yy = (cv2.Sobel(grey, -1, *order) / 4 for order in [(2, 0), (1, 1), (0, 2)])
+    low, high = np.linalg.eigvalsh(np.transpose([[xx, xy], [xy, yy]])).T
+    responses = np.reshape([np.hypot(x, y), high, low, abs(xy), abs(xx - yy)], (5, -1))
+    expected = np.sort(responses)[:, (QUANTILES * grey.size).astype(int)]
+    [found] = FilterQuantiles(octaves=1).fit_transform([image])
+    np.testing.assert_allclose(found[39:], np.arcsinh(expected / 0.005).ravel(), atol=1e-3)
 
 
 def test_levelling_removes_stripes_and_keeps_a_flaw():
