@@ -7,6 +7,7 @@ from inspect import signature
 from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Fraction
@@ -14,12 +15,16 @@ from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import method_class
 from classicvision.datasets.split import ALWAYS_TRAINING, Rows, Split
 from classicvision.models.base import Classifier
+from classicvision.models.blocks import BlockClassifier
 from classicvision.training.calibration import calibrate
 from classicvision.training.decision import Decision
 from classicvision.training.experiment import Experiment, Settings
 from classicvision.training.metrics import log_loss, ranking_key, summary
 
 PER_BLOCK_SETTINGS = ("weights", "gamma_factors")
+# More feature values than this are read in half precision, if that adds less than this share to
+# the variance of a sample of the rows.
+MOST_FLOAT32_VALUES, TOLERATED_NOISE, SAMPLE_ROWS = 2e8, 1e-4, 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +68,7 @@ class Features(Protocol):
     def blocks(self, fold: int | None = None) -> list[int]:
         """The blocks' widths."""
 
-    def read(self, rows: Rows, fold: int | None = None) -> Array:
+    def read(self, rows: Rows, fold: int | None = None, dtype: DTypeLike = "f4") -> Array:
         """Those rows of the split, from steps that were fitted without `fold`."""
 
 
@@ -95,7 +100,7 @@ class Trainer:
         recalls = self.selection.recalls(self.split)
         options = self.experiment.candidates()
         classifier: Any = self._build(options[0])
-        held_out = self._fit_and_validate(classifier) if len(options) == 1 else None
+        held_out = self._fit_and_validate(classifier, options[0]) if len(options) == 1 else None
         if held_out is None:
             tried = parallel_map(
                 self._validate, options, "candidates", portable=True, threaded=False
@@ -121,8 +126,15 @@ class Trainer:
         )
 
     def fit_final(self, option: Settings) -> Classifier:
+        return self._fit(option, self._final_rows(option))
+
+    def _final_rows(self, option: Settings) -> Array:
         rows = self.split.development if self.selection.refit else self.split.training()
-        return self._fit(option, rows)
+        return self._capped(option, rows)
+
+    def _capped(self, option: Settings, rows: Rows) -> Array:
+        per_class = (self.experiment.settings | option).get("per_class")
+        return np.arange(len(self.split.folds))[self.split.capped(rows, per_class)]
 
     def _build(self, option: Settings, fold: int | None = None) -> Classifier:
         settings = self.experiment.settings | option
@@ -136,28 +148,42 @@ class Trainer:
             settings["blocks"] = self.features.blocks(fold)
         return cls(**settings)
 
-    def _fit(self, option: Settings, rows: Rows, fold: int | None = None) -> Classifier:
-        rows = self.split.capped(rows, (self.experiment.settings | option).get("per_class"))
+    def _fit(self, option: Settings, rows: Array, fold: int | None = None) -> Classifier:
         return self._call(self._build(option, fold).fit, rows, fold)
 
-    def _call(self, fit: Callable[..., Any], rows: Rows, fold: int | None, **extra: Any) -> Any:
+    def _call(self, fit: Callable[..., Any], rows: Array, fold: int | None, **extra: Any) -> Any:
         if "groups" in signature(fit).parameters:
             extra["groups"] = self.split.groups[rows]
-        return fit(self.features.read(rows, fold), self.split.names(rows), **extra)
+        X = self.features.read(rows, fold, self._precision(rows, fold))
+        return fit(X, self.split.names(rows), **extra)
+
+    def _precision(self, rows: Array, fold: int | None) -> DTypeLike:
+        takes_half = issubclass(method_class("models", self.experiment.method), BlockClassifier)
+        if not takes_half or len(rows) * sum(self.features.blocks(fold)) <= MOST_FLOAT32_VALUES:
+            return np.float32
+        sample = self.features.read(rows[:SAMPLE_ROWS], fold)
+        with np.errstate(over="ignore"):
+            noise = np.mean((sample.astype(np.float16) - sample) ** 2)
+        return np.float16 if noise <= TOLERATED_NOISE * sample.var(axis=0).mean() else np.float32
 
     def _validate(self, option: Settings) -> Array:
         scores = np.empty((len(self.split.folds), len(self.split.classes)), np.float32)
         for fold in self.split.fold_numbers:
-            classifier = self._fit(option, self.split.training(fold), fold)
+            classifier = self._fit(option, self._capped(option, self.split.training(fold)), fold)
             rows = self.split.validation(fold)
             scores[rows] = classifier.class_scores(self.features.read(rows, fold))
         return scores[self.split.validation()]
 
-    def _fit_and_validate(self, classifier: Any) -> Array | None:
-        """Fit and validate in one go, if the classifier can share work between the two."""
-        split, rows = self.split, self.split.development
-        capped = "per_class" in self.experiment.settings
-        if capped or self.features.per_fold or not self.selection.refit:
+    def _fit_and_validate(self, classifier: Any, option: Settings) -> Array | None:
+        """Fit and validate in one go, if the two can share work."""
+        split, rows = self.split, self._final_rows(option)
+        if self.features.per_fold:
+            return None
+        if np.all(split.folds[rows] == ALWAYS_TRAINING) and not split.cross_validated:
+            # The final fit sees no validation image, so it can score them itself.
+            self._call(classifier.fit, rows, None)
+            return classifier.class_scores(self.features.read(split.validation())).astype("f4")
+        if len(rows) < len(split.folds) or not self.selection.refit:
             return None
         if hasattr(classifier, "fit_and_validate") and not split.cross_validated:
             training = int(np.sum(split.folds == ALWAYS_TRAINING))
