@@ -6,7 +6,8 @@ linked into the stage's output, and so takes no more disk.
 
 import hashlib
 import inspect
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -28,6 +29,9 @@ FIT, KEYS = "fit.npz", "keys.npy"
 CODE = ("features", "descriptors", "encoders", "images", "numerics")
 MERGED_ROWS = 1024
 IMAGES_A_JOB = 16
+# An image that takes less than this is mostly Python's work, which threads only slow down. That
+# is worth timing if there are many.
+QUICK_SECONDS, MANY_JOBS, TIMED_IMAGES = 5e-4, 200, 16
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,14 @@ def _describe(
 
     jobs = [images[rows] for rows in chunks(len(images), IMAGES_A_JOB)]
     with single_blas():
-        yield from parallel_stream(one_by_one, jobs, label, portable=True)
+        threaded = len(jobs) < MANY_JOBS or _seconds_an_image(one_by_one, images) > QUICK_SECONDS
+        yield from parallel_stream(one_by_one, jobs, label, portable=True, threaded=threaded)
+
+
+def _seconds_an_image(describe: Callable[[PackedImages], Array], images: PackedImages) -> float:
+    """The better of two tries, since the first may have to compile."""
+    tries = timeit.repeat(lambda: describe(images[:TIMED_IMAGES]), number=1, repeat=2)
+    return min(tries) / TIMED_IMAGES
 
 
 def _merge(old: Array, places: Array, fresh: Iterator[Array]) -> Iterator[Array]:
