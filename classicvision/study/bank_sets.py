@@ -16,6 +16,8 @@ MOST_KERNEL_ROWS = 64_000
 MOST_VALUES = 5.5e8
 # Each kind of local descriptor is taken at about this many places: in one image, and in all.
 IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
+# The covariance of a few components settles with fewer.
+GRAIN_WINDOWS = 1000
 SMALL_SIDE = 64
 CENTRE = 0.6
 OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
@@ -52,7 +54,6 @@ class Bank:
         # Past the kernel's rows, the compact classifier still reads every image's features.
         rows = max(min(survey.development, MOST_KERNEL_ROWS), survey.development / 3)
         self.most_columns = MOST_VALUES / rows
-        self.windows = min(IMAGE_WINDOWS, ALL_WINDOWS / survey.total)
 
     def feature_sets(self) -> list[FeatureSet]:
         """The sets that apply and fit, the most widely useful first."""
@@ -175,7 +176,8 @@ class Bank:
 
     def _grain(self) -> FeatureSet | None:
         about = "how neighbouring pixels vary together"
-        descriptor = {"method": "patch", "scales": OCTAVES, "step": self._step(self.side, OCTAVES)}
+        step = self._step(self.side, OCTAVES, GRAIN_WINDOWS)
+        descriptor = {"method": "patch", "scales": OCTAVES, "step": step}
         return self._encoding(
             "grain", about, {"method": "covariance", "components": 40}, descriptor
         )
@@ -199,9 +201,10 @@ class Bank:
             "root": True,
         }
 
-    def _step(self, side: float, scales: list[float]) -> int:
+    def _step(self, side: float, scales: list[float], most: int = IMAGE_WINDOWS) -> int:
         area = sum((side * scale) ** 2 for scale in scales)
-        return max(1, round((area / self.windows) ** 0.5))
+        windows = min(most, ALL_WINDOWS / self.survey.total)
+        return max(1, round((area / windows) ** 0.5))
 
     def _encoding(
         self, name: str, about: str, settings: Block, descriptor: Block, share: float = 1

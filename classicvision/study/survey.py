@@ -45,14 +45,15 @@ def survey(samples: list[Sample], given: Block) -> Survey:
         block |= _size(_decoded(untested, settings), count)
     has_validation = any(sample.part == "validation" for sample in samples)
     may_cross_validate = count <= MOST_CROSS_VALIDATED and not has_validation
-    block.setdefault("folds", FOLDS if may_cross_validate else 1)
+    block.setdefault("folds", FOLDS if may_cross_validate and count <= STEADY_GROUPS else 1)
 
     settings = DatasetSettings(**block)
     pictures, skipped = read_pictures(samples, settings, lambda image: None)
     groups = split_pictures(pictures, settings)
     is_steady = sum(group.part != "test" for group in groups) > STEADY_GROUPS
-    if is_steady and settings.folds > 1 and "folds" not in given:
-        block["folds"] = 1
+    # Many images can turn out to be a few groups.
+    if may_cross_validate and not is_steady and settings.folds == 1 and "folds" not in given:
+        block["folds"] = FOLDS
         settings = DatasetSettings(**block)
         groups = split_pictures(pictures, settings)
     development = [
