@@ -1,6 +1,9 @@
 """Time and peak memory at a tenth of a large size and at the whole of it.
 
-    python benchmarks/scale.py {small,photos,ridge}
+    python benchmarks/scale.py {default,small,photos,ridge} [COUNT...]
+
+`default` runs the unedited `init --images` study on 200,000 files of shifted CIFAR-10 images. Its
+accuracy means nothing, since shifts of one image fall on both sides of the split.
 
 `small` and `photos` run a study of HOG, 200 words and linear SVMs on a folder of generated files:
 600,000 shifted CIFAR-10 images, or 2,000 enlarged dogs of 12 megapixels. `ridge` trains kernel
@@ -8,8 +11,10 @@ ridge on 500,000 examples.
 """
 
 import argparse
+import resource
 import subprocess
 import sys
+import time
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,12 +24,14 @@ import numpy as np
 from cases import on_every_core
 from cases.inputs import dataset, half_a_million
 from common import make_study, peak_memory, timed
+from suite import disk_bytes
 
 from classicvision.images.arrays import to_rgb
 from classicvision.models import KernelRidgeClassifier
 
 SHIFTS = list(product((0, 1, -1), (0, 1, -1, 2)))
 PHOTO = (3000, 4000, 3)
+WHOLE = {"default": 200_000, "small": 600_000, "photos": 2000, "ridge": 500_000}
 
 
 def write_small(folder: Path, count: int) -> None:
@@ -65,7 +72,26 @@ def time_study(kind: str, count: int) -> None:
         }
         study = make_study(Path(scratch, "study"), params, words=[200])
         print(f"{count} images", flush=True)
-        subprocess.run([sys.executable, Path(__file__).with_name("study.py"), study], check=True)
+        time_stages(study)
+
+
+def time_default_study(count: int) -> None:
+    with TemporaryDirectory() as scratch:
+        images, study = Path(scratch, "images"), Path(scratch, "study")
+        write_small(images, count)
+        start = time.perf_counter()
+        subprocess.run(["classicvision", "init", study, "--images", images], check=True)
+        print(f"{time.perf_counter() - start:7.1f} s  init", flush=True)
+        time_stages(study)
+        print(
+            f"{count} images: {time.perf_counter() - start:.0f} s in all; "
+            f"{peak_memory(resource.RUSAGE_CHILDREN)}; disk {disk_bytes(study) / 1e9:.1f} GB",
+            flush=True,
+        )
+
+
+def time_stages(study: Path) -> None:
+    subprocess.run([sys.executable, Path(__file__).with_name("study.py"), study], check=True)
 
 
 def time_ridge(count: int) -> None:
@@ -78,11 +104,14 @@ def time_ridge(count: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["small", "photos", "ridge"])
-    kind = parser.parse_args().kind
-    whole = {"small": 600_000, "photos": 2000, "ridge": 500_000}[kind]
-    for count in (whole // 10, whole):
+    parser.add_argument("kind", choices=WHOLE)
+    parser.add_argument("counts", nargs="*", type=int, help="other sizes, the smallest first")
+    arguments = parser.parse_args()
+    kind = arguments.kind
+    for count in arguments.counts or (WHOLE[kind] // 10, WHOLE[kind]):
         if kind == "ridge":
             time_ridge(count)
+        elif kind == "default":
+            time_default_study(count)
         else:
             time_study(kind, count)

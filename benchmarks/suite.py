@@ -35,8 +35,13 @@ def run_study(images: Path, folder: Path, **options: object) -> Figures:
         images, "classicvision", "init", folder, "--images", images, **options
     )
     seconds += command_seconds(folder, "dvc", "repro", **options)
-    files = {(s := path.stat()).st_ino: s.st_size for path in folder.rglob("*") if path.is_file()}
-    return {"seconds": seconds, "disk, MB": sum(files.values()) / 1e6}
+    return {"seconds": seconds, "disk, MB": disk_bytes(folder) / 1e6}
+
+
+def disk_bytes(folder: Path) -> int:
+    """Files that are links to each other count once."""
+    files = [path.stat() for path in folder.rglob("*") if path.is_file()]
+    return sum({file.st_ino: file.st_size for file in files}.values())
 
 
 def score(study: Path, name: str, key: str = "balanced_accuracy") -> float:
