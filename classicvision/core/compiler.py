@@ -25,7 +25,10 @@ def entry_point(function: Callable[..., Any], options: dict[str, Any], files: li
 
 def callee(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """For calls from another kernel, which need no wrapper and are cached as part of it."""
-    return numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)(function)
+    # Unless it is inlined, there are two copies that round differently: the process that compiles
+    # runs the callee's own, and later ones run that in the cached caller.
+    inlined = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**inlined, **options)(function)
 
 
 class _CodeOnly(CompileResultCacheImpl):

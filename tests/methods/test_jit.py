@@ -42,5 +42,16 @@ def test_a_cached_kernel_needs_no_compiler_until_its_callee_changes(tmp_path):
     assert result_and_whether_it_compiled() == "[1. 2.] True"
 
 
+def test_fresh_code_rounds_as_cached_code_does(tmp_path):
+    script = (
+        "import zlib, numpy as np; from classicvision.descriptors import DenseSIFT;"
+        "image = np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8);"
+        "print(zlib.crc32(DenseSIFT(root=True).describe(image)[0].tobytes()))"
+    )
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (run(tmp_path, sys.executable, "-c", script, env=cache) for _ in range(2))
+    assert fresh.stdout == cached.stdout
+
+
 def test_a_kernel_travels_to_a_cluster_by_its_name():
     assert pickle.loads(pickle.dumps(keep_nearest)) is keep_nearest

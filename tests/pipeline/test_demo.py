@@ -266,8 +266,7 @@ def test_fit_gives_the_studys_model(own_study):
     images = sorted((own_study / "../my photos").glob("*/*"))
     expected, fitted = Study(own_study).model("classical"), classicvision.fit(images[0].parents[1])
     assert list(fitted.steps) == list(expected.steps)
-    # The two are trained by different installs, whose last bits can differ.
-    np.testing.assert_allclose(fitted.predict_proba(images), expected.predict_proba(images), 0.05)
+    np.testing.assert_array_equal(fitted.predict_proba(images), expected.predict_proba(images))
 
 
 def requirements_of(names):
