@@ -9,7 +9,7 @@ IS_COVERED := -c 'import sys; sys.exit(not (3, 11, 4) <= sys.version_info < (3, 
 # An environment that another Python made, or whose Python is gone, is made anew.
 IS_USABLE := $(shell test -e $(VENV)/bin/pip && $(VENV)/bin/python $(IS_COVERED) && echo yes)
 
-.PHONY: demo repro test deep environment
+.PHONY: demo repro test lint pytest deep environment
 
 demo: $(VENV)/installed
 	rm -rf build/demo
@@ -19,12 +19,18 @@ demo: $(VENV)/installed
 repro: $(VENV)/installed
 	$(VENV)/bin/dvc repro
 
+# Side by side, since the linters use one core.
 test: $(VENV)/installed-dev
+	$(MAKE) --jobs 2 lint pytest
+
+lint: $(VENV)/installed-dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
-	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
+
+pytest: $(VENV)/installed-dev
+	$(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 deep: $(VENV)/installed-deep
 

@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "DVC_NO_ANALYTICS": "1",
+    # Every core runs a test, so OpenBLAS's idle threads must sleep and not spin.
+    "OPENBLAS_THREAD_TIMEOUT": "4",
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_ACCESS_KEY_ID": "dummy",
     "AWS_SECRET_ACCESS_KEY": "dummy",
