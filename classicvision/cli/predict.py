@@ -57,10 +57,14 @@ def print_predictions(
 
 def score_files(model: Model, files: list[Path], skip_unreadable: bool) -> Iterator[Scored]:
     """Yield one batch after another. Files that cannot be read are reported after the last."""
-    batches = Batches(model.resize, files, skip_unreadable, "predicting")
-    for places, pixels in batches:
+
+    def score(pixels: list[Array]) -> tuple[Array, Array]:
         novelty = model.detector.scores(pixels) if model.detector else np.zeros(len(pixels))
-        yield Scored(places, model.class_scores(pixels), novelty > 1)
+        return model.class_scores(pixels), novelty > 1
+
+    batches = Batches(model.resize, files, skip_unreadable, "predicting")
+    for places, (scores, unfamiliar) in batches.map(score):
+        yield Scored(places, scores, unfamiliar)
     if problems := batches.problems:
         if not skip_unreadable:
             raise InputError(

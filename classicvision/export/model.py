@@ -152,7 +152,7 @@ class Model:
 
     def _in_batches(self, function: Callable[[Images], Array], images: Any) -> list[Array]:
         batches = Batches(self.resize, as_sources(images, many_bands=bool(self.resize.channels)))
-        results = [function(pixels) for _, pixels in batches]
+        results = [result for _, result in batches.map(function)]
         if problems := batches.problems:
             raise InputError(f"{len(problems)} file(s) cannot be read:{listing(problems)}")
         return results

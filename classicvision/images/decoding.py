@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.images.raster import MAX_PIXELS, TOO_LARGE, Raster, upright
+from classicvision.images.small_png import read_small_png
 from classicvision.images.sources import ImageSource, is_file, opened
 
 # Pillow can open others, some of them by starting another program.
@@ -62,6 +63,8 @@ def _formats(signature: bytes) -> tuple[str, ...]:
 
 
 def _from_file(file: IO[bytes], at_least: int | None, full_depth: bool) -> Raster:
+    if raster := read_small_png(file):
+        return raster
     signature = file.read(8)
     file.seek(0)
     is_tiff = signature.startswith(TIFF_SIGNATURES)

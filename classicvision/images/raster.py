@@ -1,6 +1,7 @@
 """A picture's values as they were stored, before they are brought to 8 bits."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -48,6 +49,7 @@ class Raster:
         return self.values.dtype.char in "B?"
 
 
+@cache
 def white_of(dtype: np.dtype[Any]) -> float:
     return np.iinfo(dtype).max if dtype.kind in "ui" else 1
 

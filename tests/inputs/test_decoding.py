@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 import tifffile
 from helpers import noise, save_image
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from classicvision.core.errors import InputError
 from classicvision.features import HOG
 from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
+from classicvision.images.small_png import read_small_png
 from classicvision.images.sources import as_sources
 
 decode = Resize().decode
@@ -106,6 +107,23 @@ def test_every_orientation_is_undone_as_pillow_does(tmp_path, suffix, orientatio
     image.getexif()[0x0112] = orientation
     image.save(tmp_path / f"a{suffix}", exif=image.getexif())
     np.testing.assert_array_equal(decode(tmp_path / f"a{suffix}"), ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize("shape", [(9, 255), (20, 7, 3)])
+def test_a_small_png_has_the_pixels_that_pillow_gives(tmp_path, shape):
+    path = save_image(tmp_path / "a.png", noise(0, shape), dpi=(72, 72))
+    with path.open("rb") as file:
+        assert read_small_png(file) is not None
+    np.testing.assert_array_equal(decode(path), np.asarray(Image.open(path)))
+
+
+def test_a_small_pngs_transparent_colour_and_xmp_orientation_count(tmp_path):
+    clear = save_image(tmp_path / "clear.png", RED_OVER_BLUE, transparency=(255, 0, 0))
+    assert decode(clear)[0, 0].tolist() == [255, 255, 255]
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", '<rdf:Description tiff:Orientation="6"/>', zip=True)
+    turned = save_image(tmp_path / "turned.png", np.rot90(RED_OVER_BLUE), pnginfo=text)
+    assert_shows_red_over_blue(decode(turned))
 
 
 def test_malformed_exif_does_not_fail_a_picture(tmp_path):

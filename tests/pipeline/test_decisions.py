@@ -152,6 +152,14 @@ def test_a_model_of_the_first_format_says_that_it_cannot(tmp_path, request):
     assert "too old" in invoke("evaluate", tmp_path / "exported/knn", tmp_path / "new").stdout
 
 
+def test_batches_on_every_core_keep_their_order(exported, monkeypatch):
+    model, images = classicvision.load(exported), list(IMAGES[NEW])
+    whole = model.predict_proba(images)
+    monkeypatch.setattr(batches, "BATCH_IMAGES", 3)
+    monkeypatch.setenv("CLASSICVISION_THREADS", "3")
+    np.testing.assert_allclose(model.predict_proba(images), whole, atol=1e-3)
+
+
 def test_predict_decodes_once_and_is_whole_or_absent(exported, tmp_path, monkeypatch):
     loaded, load = [], Resize.load
     monkeypatch.setattr(Resize, "load", lambda self, file: loaded.append(file) or load(self, file))
