@@ -28,6 +28,9 @@ stages:
       - classicvision/results-version.txt
     outs:
       - data/checked
+      # Stands for all of params.yaml. As `params`, each copy would lengthen dvc.lock, which DVC
+      # rewrites after every stage.
+      - data/checked-params.txt
 
   download:
     cmd: python -m classicvision.stages.download
@@ -335,9 +338,8 @@ stages:
 
   review:
     cmd: python -m classicvision.stages.review
-    params:
-      - params.yaml:
     deps:
+      - data/checked-params.txt
       - metrics
       - data/scores
       - data/split.npz
@@ -372,9 +374,8 @@ stages:
   # to name them here would oblige every clone to pull them all.
   report:
     cmd: python -m classicvision.stages.report
-    params:
-      - params.yaml:
     deps:
+      - data/checked-params.txt
       - metrics
       - data/predictions
       - data/scores

@@ -1,4 +1,4 @@
-"""Checks `params.yaml`. The output never changes, and only makes the other stages wait."""
+"""Checks `params.yaml`. One output holds its values, and the other only makes stages wait."""
 
 import warnings
 from pathlib import Path

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from classicvision import __version__
-from classicvision.core.errors import InputError, exit_with_message
-from classicvision.core.parallel import limit_libraries
+from classicvision.core.errors import InputError
+from classicvision.core.program import as_program
 
 app = typer.Typer(
     add_completion=False,
@@ -211,6 +211,5 @@ def _options(
 
 
 def main() -> None:
-    with exit_with_message():
-        limit_libraries()
+    with as_program():
         app()

@@ -16,7 +16,6 @@ from classicvision.study.watching import relative_path, watched_paths
 from classicvision.study.workflow import write_workflow
 
 
-
 def init_study(
     directory: Path,
     study: str | None,

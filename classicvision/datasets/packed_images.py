@@ -1,15 +1,17 @@
 """Images of any sizes in one file, read from disk as they are needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from math import prod
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 
 PIXELS, INDEX, CATALOGUE = "pixels.u8", "index.npy", "catalogue.npz"
+WRITE_BUFFER_BYTES = 2**20
 
 
 class Catalogue(NamedTuple):
@@ -60,8 +62,17 @@ class PackedImages(Sequence[Array]):
                 yield image if shape[2] == 3 else image[..., 0]
 
 
-def append_image(file: BinaryIO, image: Array) -> tuple[int, ...]:
-    """Write an image to the pixel file and return its row of the index."""
-    row = (file.tell(), *np.atleast_3d(image).shape)
-    file.write(image.tobytes())
-    return row
+@contextmanager
+def packing_into(folder: Path) -> Iterator[Callable[[Array], None]]:
+    """Yield a function that appends an image to the packed images in `folder`."""
+    shapes = []
+
+    def append(image: Array) -> None:
+        shapes.append(image.shape if image.ndim == 3 else (*image.shape, 1))
+        file.write(image.tobytes())
+
+    with (folder / PIXELS).open("wb", buffering=WRITE_BUFFER_BYTES) as file:
+        yield append
+    sides = np.array(shapes, np.int64).reshape(-1, 3)
+    sizes = sides.prod(axis=1)
+    np.save(folder / INDEX, np.column_stack([sizes.cumsum() - sizes, sides]))

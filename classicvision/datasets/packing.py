@@ -1,6 +1,7 @@
 """Reads a data set once, and lays it out as packed images and a split."""
 
 import hashlib
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +10,7 @@ import numpy as np
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.datasets.base import DatasetSettings, Sample
-from classicvision.datasets.packed_images import (
-    CATALOGUE,
-    INDEX,
-    PIXELS,
-    Catalogue,
-    PackedImages,
-    append_image,
-)
+from classicvision.datasets.packed_images import CATALOGUE, Catalogue, PackedImages, packing_into
 from classicvision.datasets.reading import Picture, Recall, read_pictures
 from classicvision.datasets.split import ALWAYS_TRAINING, Split
 from classicvision.datasets.splitting import Group, dictionary_pictures, split_pictures
@@ -40,11 +34,8 @@ def pack_images(
     """Write the samples' pixels to the new `folder`, and split them."""
     unordered = folder / "unordered"
     unordered.mkdir(parents=True)
-    places = []
-    with (unordered / PIXELS).open("wb") as file:
-        pictures, skipped = read_pictures(
-            samples, settings, lambda image: places.append(append_image(file, image)), recall
-        )
+    with packing_into(unordered) as append:
+        pictures, skipped = read_pictures(samples, settings, append, recall)
     groups = split_pictures(pictures, settings)
     dictionary = dictionary_pictures(pictures, groups, settings)
     shown, copies, folds, group_numbers = _arrange(groups, settings)
@@ -58,10 +49,11 @@ def pack_images(
         _, stored, image_rows = np.unique(keys, return_index=True, return_inverse=True)
     else:
         stored = image_rows = np.arange(len(keys))
-    originals = PackedImages(unordered, np.array(places)[shown[stored]])
-    _write(folder, originals, copies[stored], settings.shift)
-    (unordered / PIXELS).unlink()
-    unordered.rmdir()
+    originals = PackedImages(unordered)[shown[stored]]
+    with packing_into(folder) as append:
+        for image, copy in zip(originals, copies[stored].tolist(), strict=True):
+            append(shifted(image, copy, settings.shift) if copy else image)
+    shutil.rmtree(unordered)
 
     row_of_picture = np.empty(len(pictures), int)
     row_of_picture[shown[copies == 0]] = image_rows[copies == 0]
@@ -110,15 +102,6 @@ def _key(picture: Picture, copy: int, settings: DatasetSettings) -> bytes:
     if copy == 0:
         return picture.pixels
     return hashlib.sha1(picture.pixels + f"{copy} {settings.shift}".encode()).digest()
-
-
-def _write(folder: Path, originals: PackedImages, copies: Array, shift: float) -> None:
-    with (folder / PIXELS).open("wb") as file:
-        index = [
-            append_image(file, shifted(image, copy, shift) if copy else image)
-            for image, copy in zip(originals, copies.tolist(), strict=True)
-        ]
-    np.save(folder / INDEX, index)
 
 
 def _check_learnable(split: Split) -> None:

@@ -34,7 +34,7 @@ def mosaic(tiles: Sequence[Array], columns: int, side: int) -> str:
         row, column = divmod(index, columns)
         scaled = Image.fromarray(tile).resize((side, side), Image.Resampling.NEAREST)
         sheet.paste(scaled, (column * (side + 2) + 1, row * (side + 2) + 1))
-    return _address(sheet, lossless=True)
+    return _address(sheet, lossless=True, method=1, quality=0)
 
 
 def stretch(values: Array) -> Array:
