@@ -9,20 +9,26 @@ import numpy as np
 from classicvision.core.errors import InputError
 from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import worker_count
+from classicvision.datasets.base import DatasetSettings
+from classicvision.models.compact import CompactClassifier
 from classicvision.study.bank_sets import MOST_KERNEL_ROWS, Bank
 from classicvision.study.survey import Survey
 from classicvision.study.templates import render
+from classicvision.training.selection import MOST_FLOAT32_VALUES
 
 # The experiments that `classicvision.fit` trains, without and with a pretrained network.
 CLASSICAL, COMBINED = "classical", "combined"
 
 # Rough costs on one recent x86 core.
-STAGE_SECONDS, OTHER_STAGES = 1.0, 14
+STAGE_SECONDS, OTHER_STAGES = 0.7, 14
 LEARNING_SECONDS = 20
 DECODING_SECONDS_A_PIXEL, DECODING_SECONDS_AN_IMAGE = 1e-7, 5e-4
-KERNEL_SECONDS_A_PRODUCT, SOLVER_SECONDS_A_PAIR = 3e-12, 6e-8
-EXTRACTOR_BYTES = 1e7
-PROCESS_BYTES = 6e8
+# Of each set's time for an image, this much is Python's, which more cores do not shorten.
+PYTHON_SECONDS = 2e-4
+KERNEL_SECONDS_A_PRODUCT, SOLVER_SECONDS_A_PAIR = 1.4e-11, 4e-8
+GRAM_SECONDS_A_PRODUCT = 1.3e-11
+EXTRACTOR_BYTES, RECORD_BYTES = 1e7, 500
+PROCESS_BYTES, SOLVER_BYTES_A_ROW = 5e8, 8200
 
 
 def bank_params(survey: Survey, pretrained: dict[str, str] | None) -> str:
@@ -40,7 +46,7 @@ def bank_params(survey: Survey, pretrained: dict[str, str] | None) -> str:
 class Cost:
     """What the first run of the classical study should take. Sizes are in bytes.
 
-    `matrix` is memory too, but whatever part of the kernel matrix does not fit is computed again.
+    `matrix` is what the kernel matrix adds to `memory`. Whatever does not fit is computed again.
     """
 
     seconds: float
@@ -69,20 +75,46 @@ class Cost:
 
 
 def expected_cost(survey: Survey) -> Cost:
-    bank = Bank(survey).feature_sets()
+    bank, workers = Bank(survey).feature_sets(), worker_count()
     columns = sum(features.columns for features in bank)
     pixels = float(np.mean([image.size for image in survey.images]))
-    rows = min(survey.development, MOST_KERNEL_ROWS)
+    kernel, compact = _kernel_sum_cost(survey, columns), _compact_cost(survey, columns)
 
-    each_image = sum(features.milliseconds for features in bank) / 1000
-    each_image += DECODING_SECONDS_AN_IMAGE + DECODING_SECONDS_A_PIXEL * pixels
-    pairs = rows * (rows / 2 + survey.total - survey.development)
-    each_pair = SOLVER_SECONDS_A_PAIR + KERNEL_SECONDS_A_PRODUCT * columns
-    work = LEARNING_SECONDS + survey.total * each_image + pairs * each_pair
-    seconds = STAGE_SECONDS * (len(bank) + OTHER_STAGES) + work / worker_count()
+    each_image = sum(max(one.milliseconds / 1000 / workers, PYTHON_SECONDS) for one in bank)
+    each_image += DECODING_SECONDS_AN_IMAGE + DECODING_SECONDS_A_PIXEL * pixels / workers
+    training = LEARNING_SECONDS + survey.dataset.get("folds", 1) * (
+        kernel.seconds + compact.seconds
+    )
+    seconds = STAGE_SECONDS * (len(bank) + OTHER_STAGES) + survey.total * each_image
 
-    # A feature is read as four bytes, and the kernel sum adds a copy of one byte.
-    memory = PROCESS_BYTES + columns * max(5 * rows, 4 * survey.development)
+    memory = PROCESS_BYTES + max(kernel.memory, compact.memory)
+    matrix = max(0, PROCESS_BYTES + kernel.memory + kernel.matrix - memory)
     # The study holds the images, the features and the model's rows. DVC's cache links to them.
-    disk = survey.total * (pixels + 2 * columns) + rows * columns + EXTRACTOR_BYTES
-    return Cost(seconds, memory, disk, matrix=rows**2)
+    image_bytes = pixels + RECORD_BYTES + sum(features.row_bytes for features in bank)
+    disk = survey.total * image_bytes + kernel.disk + EXTRACTOR_BYTES
+    return Cost(seconds + training / workers, memory, disk, matrix)
+
+
+def _kernel_sum_cost(survey: Survey, columns: int) -> Cost:
+    """On one core. Validation images that the cap leaves out are scored like test images."""
+    rows = min(survey.development, MOST_KERNEL_ROWS)
+    validation = min(DatasetSettings.validation * survey.development, survey.development - rows)
+    pairs = rows * (rows / 2 + validation + survey.total - survey.development)
+    seconds = pairs * columns * KERNEL_SECONDS_A_PRODUCT + rows**2 / 2 * SOLVER_SECONDS_A_PAIR
+    # The model keeps each value in one byte.
+    memory = _read_bytes(rows * columns) + rows * (columns + SOLVER_BYTES_A_ROW)
+    return Cost(seconds, memory, disk=rows * columns, matrix=rows**2)
+
+
+def _compact_cost(survey: Survey, columns: int) -> Cost:
+    """On one core, if it keeps two thirds of the columns."""
+    rows, terms = survey.development, 2 * columns / 3 + CompactClassifier.products
+    side = min(rows, terms)
+    # The Gram matrix of the rows or of the terms, and two Cholesky factors of it.
+    seconds = side**2 * (max(rows, terms) + 2 * side / 3) * GRAM_SECONDS_A_PRODUCT
+    memory = _read_bytes(rows * columns) + 4 * side * (side + terms * (rows < terms))
+    return Cost(seconds, memory, disk=0)
+
+
+def _read_bytes(values: int) -> int:
+    return values * (4 if values <= MOST_FLOAT32_VALUES else 2)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.registry import build, is_method
+from classicvision.core.parallel import parallel_map
+from classicvision.core.registry import build, is_method, method_class
 from classicvision.images.arrays import border_pixels, central_part, to_grey
 from classicvision.study.params import Block
 from classicvision.study.survey import Survey
@@ -23,7 +24,7 @@ CENTRE = 0.6
 OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
 MOST_GAUSSIANS, DESCRIPTORS_PER_GAUSSIAN = 64, 50
 FEWEST_DESCRIPTORS, MOST_DESCRIPTORS = 400, 30_000
-COUNTED_IMAGES = 32
+COUNTED_IMAGES = 16
 AMPLE_DICTIONARY = 32
 # About the width of the whole bank, with the most Gaussians.
 FULL_COLUMNS = 24_000
@@ -43,6 +44,12 @@ class FeatureSet:
     def is_encoding(self) -> bool:
         return is_method("encoders", self.settings["method"])
 
+    @property
+    def row_bytes(self) -> int:
+        family = "encoders" if self.is_encoding else "features"
+        precision = method_class(family, self.settings["method"]).precision
+        return self.columns * np.dtype(precision).itemsize
+
 
 class Bank:
     """Sizes each feature set to the images' side and number, and to what they show."""
@@ -59,7 +66,7 @@ class Bank:
         """The sets that apply and fit, the most widely useful first."""
         images = self.survey.images
         is_coloured = any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in images)
-        is_cut_out = np.median([_plain_share_of_border(image) for image in images]) > 0.7
+        is_cut_out = np.mean([_is_cut_out(image) for image in images]) > 0.5
         is_striped = np.median([_striped_share_of_variance(image) for image in images]) > 0.7
         candidates = [
             self._patches(),
@@ -212,7 +219,7 @@ class Bank:
         """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
         describe = build("descriptors", descriptor).describe
         parts = [central_part(image, settings.get("centre", 1)) for image in self.survey.images]
-        counts = [len(describe(part)[0]) for part in parts[:COUNTED_IMAGES]]
+        counts = parallel_map(lambda part: len(describe(part)[0]), parts[:COUNTED_IMAGES])
         available = np.quantile(counts, 0.25) * self.survey.dictionary
         if available < FEWEST_DESCRIPTORS:
             return None
@@ -227,9 +234,11 @@ class Bank:
         return FeatureSet(name, about, settings, columns, 0.3 + float(np.mean(counts)) / 750)
 
 
-def _plain_share_of_border(image: Array) -> float:
-    border = border_pixels(to_grey(image))
-    return float(np.mean(np.abs(border - np.median(border)) <= 16))
+def _is_cut_out(image: Array) -> bool:
+    """Whether the border is plain, and its shade is a background and not just a thin frame."""
+    grey = to_grey(image)
+    is_plain = np.abs(grey - np.median(border_pixels(grey))) <= 16
+    return bool(border_pixels(is_plain).mean() > 0.7 and is_plain.mean() > 0.15)
 
 
 def _striped_share_of_variance(image: Array) -> float:

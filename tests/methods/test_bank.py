@@ -1,6 +1,7 @@
 """The bank that a survey of the images leads to."""
 
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -53,6 +54,7 @@ def test_colour_outlines_and_stripes_are_described_only_where_there_are_some():
     grey = noises((80, 80))
     assert names(noises((80, 80, 3))) - names(grey) == {"colours"}
     assert names([np.pad(image, 9) for image in grey]) - names(grey) >= {"outline"}
+    assert "outline" not in names([np.pad(image // 2 + 100, 2) for image in grey])
     stripes = np.arange(80, dtype=np.uint8) % 10 * 20
     assert names([image // 16 + stripes for image in grey]) - names(grey) == {"flaws"}
 
@@ -75,6 +77,12 @@ def test_only_a_huge_folder_trains_the_kernel_on_a_part():
     assert list(experiments(100)) == ["majority", "classical", "compact", "pretrained", "combined"]
     assert "per_class" not in experiments(60_000)["classical"]
     assert experiments(200_000)["combined"]["per_class"] == 32_000
+
+
+def test_200_000_small_images_are_expected_to_fit_in_8_gb():
+    survey = replace(survey_of(noises((32, 32, 3)), 160_000, 1000), total=200_000)
+    cost = expected_cost(survey)
+    assert 64_000**2 < cost.memory + cost.matrix < 8e9
 
 
 def test_a_study_that_cannot_fit_is_refused(tmp_path, monkeypatch):
