@@ -53,6 +53,32 @@ class Kernel:
         parallel_map(fill, chunks(len(A), 256)[::-1], "kernel")
         return out
 
+    def as_rows(self, A: Array) -> Array:
+        """Prepare the first argument of `between`."""
+        if self.name != "rbf":
+            return A
+        return np.column_stack([2 * self.gamma * A, -self.gamma * squared_norms(A), _ones(A)])
+
+    def as_columns(self, B: Array) -> Array:
+        """Prepare the second argument of `between`, with a column for each row of B."""
+        if self.name != "rbf":
+            return B.T
+        return np.column_stack([B, _ones(B), -self.gamma * squared_norms(B)]).T
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        """The same as calling the kernel, but faster where one side is used many times.
+
+        For "rbf", the norms are two more terms of the matrix product, which saves three passes.
+        """
+        if self.name in HISTOGRAM_KERNELS:
+            return self(rows, columns.T)
+        values = rows @ columns
+        if self.name == "rbf":
+            exp_in_place(values)
+        else:
+            self._from_products_alone(values)
+        return values
+
     def diagonal(self, A: Array) -> Array:
         if self.name in ("rbf", "chi2"):
             return np.ones(len(A), A.dtype)
@@ -74,13 +100,17 @@ class Kernel:
                 tile -= offsets_b
                 tile -= offsets_a[rows]
                 exp_in_place(tile)
-            elif self.name == "sigmoid":
-                np.tanh(self.gamma * tile + self.coef0, out=tile)
             else:
-                base = self.gamma * tile + self.coef0
-                tile[:] = 1
-                for _ in range(self.degree):
-                    tile *= base
+                self._from_products_alone(tile)
+
+    def _from_products_alone(self, products: Array) -> None:
+        if self.name == "sigmoid":
+            np.tanh(self.gamma * products + self.coef0, out=products)
+        elif self.name == "poly":
+            base = self.gamma * products + self.coef0
+            products[:] = 1
+            for _ in range(self.degree):
+                products *= base
 
     def _between_histograms(self, A: Array, B: Array, out: Array) -> Array:
         from classicvision.numerics.histogram_kernels import sum_over_bins
@@ -90,6 +120,10 @@ class Kernel:
             out *= -self.gamma
             exp_in_place(out)
         return out
+
+
+def _ones(A: Array) -> Array:
+    return np.ones(len(A), A.dtype)
 
 
 def scaled_gamma(name: KernelName, X: Array) -> float:

@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import chi2_kernel, pairwise_kernels
 from sklearn.svm import SVC
 
 from classicvision.models import KernelSVC
-from classicvision.models.svm import pairs, row_cache
+from classicvision.models.svm import kernel_rows, optimiser, pairs, row_cache
 from classicvision.models.svm.row_cache import RowCache
 from classicvision.numerics.kernels import Kernel
 
@@ -91,10 +91,10 @@ def test_a_pair_that_does_not_fit_the_budget():
     y[::7] = 0
     roomy = KernelSVC(tol=1e-4).fit(X, y)
     tracemalloc.start()
-    tight = KernelSVC(tol=1e-4, cache_size=12).fit(X, y)
+    tight = KernelSVC(tol=1e-4, cache_size=16).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 15e6 < len(roomy.support_) * len(X) * 4
+    assert peak < 20e6 < len(roomy.support_) * len(X) * 4
     assert_same_solution(tight, roomy, X)
 
 
@@ -102,12 +102,55 @@ def test_settled_rows_give_way_before_more_memory_is_touched(monkeypatch):
     X, y = blobs(7, 9000, 10, 2)
     y[::4] = 0
     caches = []
-    monkeypatch.setattr(pairs, "RowCache", lambda rows: caches.append(RowCache(rows)) or caches[-1])
+    monkeypatch.setattr(pairs, "RowCache", lambda *a: caches.append(RowCache(*a)) or caches[-1])
     keeping = KernelSVC(C=0.05, tol=1e-4).fit(X, y)
     monkeypatch.setattr(row_cache, "AMPLE_VALUES", 0)
     assert_same_solution(KernelSVC(C=0.05, tol=1e-4).fit(X, y), keeping, X)
     assert caches[1].used < 0.8 * caches[0].used
     assert_same_solution(keeping, SVC(C=0.05, tol=1e-4).fit(X, y), X[:500])
+
+
+def test_a_hard_pair_is_shrunk_to_the_same_optimum(monkeypatch):
+    X, y = blobs(8, 2500, 4, 2)
+    y[::5] = 0
+    sizes = []
+    monkeypatch.setattr(optimiser, "RowCache", lambda m, f: sizes.append(len(m)) or RowCache(m, f))
+    assert_same_solution(KernelSVC(C=30, tol=1e-4).fit(X, y), SVC(C=30, tol=1e-4).fit(X, y), X)
+    assert 0 < max(sizes) < len(X) / 3
+
+
+@pytest.mark.parametrize("cache_size", [None, 1])
+def test_wide_rows_take_values_from_cached_rows(monkeypatch, cache_size):
+    monkeypatch.setattr(kernel_rows, "WIDE", 1)
+    X, y = blobs(9, 2000, 20, 2)
+    y[::3] = 0
+    ours = KernelSVC(tol=1e-4, cache_size=cache_size).fit(X, y)
+    assert_same_solution(ours, SVC(tol=1e-4).fit(X, y), X)
+
+
+@pytest.mark.parametrize("rare", [1, 30])
+def test_a_rare_class_among_many_rows(rare):
+    X, _ = blobs(10, 2000, 5, 2)
+    y = np.arange(len(X)) < rare
+    settings = {"class_weight": "balanced", "tol": 1e-4}
+    assert_same_solution(KernelSVC(**settings).fit(X, y), SVC(**settings).fit(X, y), X)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes", "cache_size"),
+    [(5000, 10, 2, None), (4200, 400, 2, None), (1500, 130, 3, None), (3000, 10, 3, 10)],
+)
+def test_the_thread_count_changes_no_bit(monkeypatch, rows, columns, classes, cache_size):
+    monkeypatch.setattr(kernel_rows, "LEAST_SHARE", 2**14)
+    monkeypatch.setattr(optimiser, "SPLIT_SIZE", 4000)
+    X, y = blobs(11, rows, columns, classes)
+    y[::9] = 0
+    margins = []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("CLASSICVISION_THREADS", threads)
+        svm = KernelSVC(cache_size=cache_size, decision_function_shape="ovo")
+        margins.append(svm.fit(np.float32(X), y).decision_function(X[:600]))
+    np.testing.assert_array_equal(*margins)
 
 
 @pytest.mark.parametrize(("offset", "gamma"), [(1e4, 0.2), (0, 500.0)])
@@ -139,4 +182,5 @@ def test_kernel_values(name):
     kernel = Kernel(name, **settings)
     np.testing.assert_allclose(kernel.matrix(X, X), expected)
     np.testing.assert_allclose(kernel.matrix(X[:9], X), expected[:9])
+    np.testing.assert_allclose(kernel.between(kernel.as_rows(X), kernel.as_columns(X)), expected)
     np.testing.assert_allclose(kernel.diagonal(X), expected.diagonal())

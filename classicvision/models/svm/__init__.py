@@ -17,13 +17,13 @@ from classicvision.core.parallel import chunks, parallel_map
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.svm.margins import Margins, votes, worst_margins
 from classicvision.numerics.kernels import Kernel, KernelName, check_domain, scaled_gamma
-from classicvision.numerics.linalg import block_slices, squared_distances, squared_norms
+from classicvision.numerics.linalg import block_slices, squared_distances
 from classicvision.numerics.outliers import trimmed_means
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-    from classicvision.models.svm.smo import Solution
+    from classicvision.models.svm.solver import Solution
 
 # Bounds on the rows predicted together. Narrow rows gain from a batch that fits the cache, and
 # wide rows from a larger matrix product.
@@ -242,15 +242,17 @@ class KernelSVC(Classifier):
     def _summarise_margins(self, X: Array, summary: Callable[[Array], Array]) -> Array:
         kernel, sign = self._kernel(), -1 if len(self.classes_) == 2 else 1
         vectors = self._working_copy(self.support_vectors_) if len(self.support_vectors_) else X[:0]
-        norms, coefficients = squared_norms(vectors), (sign * self.dual_coef_).astype(self.dtype_)
+        columns = kernel.as_columns(vectors) if kernel else vectors
+        coefficients = (sign * self.dual_coef_).astype(self.dtype_)
         margins = Margins(coefficients, self.n_support_, sign * self.intercept_)
 
         def summarise(rows: slice) -> Array:
             queries = self._working_copy(X[rows])
+            queries = kernel.as_rows(queries) if kernel else queries
 
             def values(some: slice) -> Array:
                 if kernel:
-                    return kernel(queries, vectors[some], norms[some])
+                    return kernel.between(queries, columns[:, some])
                 return queries[:, self.support_[some]]
 
             return summary(margins(len(queries), values))

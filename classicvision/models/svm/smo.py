@@ -1,34 +1,28 @@
-"""The dual of one two-class SVM, by working sets and sequential minimal optimisation.
+"""The solver's inner loops: choose a working set, optimise it, and update the slopes.
 
-The variables are β = yα, each between `lower` and `upper`, and `slopes` holds y − Kβ. A working
-set is the worst violators plus as many of the previous set, without which the search zigzags.
-Within it, pairs are chosen by second-order gain (Fan, Chen and Lin, 2005).
+The variables are β = yα, each between `lower` and `upper`, and `slopes` holds y − Kβ. At the
+optimum, no variable that can rise has a higher slope than one that can fall. The gap is the largest
+such difference.
+
+The loops are plain and allocate nothing, because NumPy's functions take Numba seconds to compile.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from classicvision.core.estimator import Array
-from classicvision.core.jit import compiled, vectorised
-from classicvision.models.svm.row_cache import RowCache
+from classicvision.core.jit import vectorised
 
-# Each working set takes this many new variables that should rise, and as many that should fall.
-NEW_A_SIDE = 32
-WORKING_SET = 4 * NEW_A_SIDE  # a power of two
-SMALLEST_CACHE = 4 * WORKING_SET
-# A working set is solved until its own violation has fallen to this share.
-INNER_REDUCTION = 0.5
+# The most variables in a working set. It must be a power of two.
+WORKING_SET = 256
+# A working set is solved until the gap has fallen to this share, or for this many steps.
+INNER_REDUCTION, INNER_STEPS = 0.5, 10 * WORKING_SET
 # Stepping past a pair's optimum, as successive over-relaxation does, saves a third of the steps.
 OVERSHOOT = 1.45
-INNER_STEPS = 10 * WORKING_SET
-# A variable at a bound counts as settled if its gradient pushes outwards by more than this.
-FIRM_PULL = 0.5
+LEAST_CURVATURE = 1e-12
 HUGE = 1e300
-
-FillRows = Callable[[Array, Array], None]
 
 
 class Dual(NamedTuple):
@@ -39,197 +33,215 @@ class Dual(NamedTuple):
     diagonal: Array
 
 
-class Solution(NamedTuple):
-    beta: Array
-    bias: float
-    steps: int
-    converged: bool
+class Scratch(NamedTuple):
+    """The loops' memory. `working` is padded with -1, and `slots` and `changes` say what moved."""
 
+    keys: Array
+    violators: Array
+    seen: Array
+    working: Array
+    previous: Array
+    vectors: Array
+    kernel: Array
+    slots: Array
+    changes: Array
 
-def solve(
-    fill_rows: FillRows,
-    cache: RowCache,
-    diagonal: Array,
-    signs: Array,
-    costs: Array,
-    tol: float,
-    max_steps: int,
-) -> Solution:
-    """`fill_rows(variables, slots)` writes those variables' kernel rows to `cache.rows[slots]`."""
-    size = len(signs)
-    bounds = signs * costs
-    dual = Dual(
-        np.zeros(size), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0), diagonal
-    )
-    working, steps = np.empty(0, np.int64), 0
-    missing = np.arange(size) if size <= SMALLEST_CACHE else _rows_to_compute(dual, cache.slot_of)
-    while True:
-        fill_rows(missing, cache.admit(missing, working, partial(_settled, dual, working)))
-        working, steps = _advance(dual, cache.rows, cache.slot_of, working, tol, steps, max_steps)
-        if len(working) == 0 or steps >= max_steps:
-            return Solution(dual.beta, _bias(dual), steps, len(working) == 0)
-        missing = _rows_to_compute(dual, cache.slot_of)
-
-
-def _settled(dual: Dual, working: Array) -> Array:
-    """Which variables are held so firmly against a bound that they are unlikely to move again."""
-    pull = dual.slopes - dual.slopes[working].mean()
-    return (np.abs(pull) > FIRM_PULL) & (dual.beta == np.where(pull > 0, dual.upper, dual.lower))
-
-
-@compiled
-def _rows_to_compute(dual: Dual, slot_of: Array) -> Array:
-    """The missing rows of this working set and of likely later ones, since BLAS favours batches."""
-    return _distinct(_worst_violators(dual, slot_of < 0)[1].ravel(), len(slot_of))
-
-
-def _bias(dual: Dual) -> float:
-    can_rise, can_fall = dual.beta < dual.upper, dual.beta > dual.lower
-    free = can_rise & can_fall
-    if free.any():
-        return float(dual.slopes[free].mean())
-    return float(dual.slopes[can_rise].max() + dual.slopes[can_fall].min()) / 2
-
-
-@compiled
-def _advance(
-    dual: Dual, cache: Array, slot_of: Array, working: Array, tol: float, steps: int, max_steps: int
-) -> tuple[Array, int]:
-    """Optimise until a working set needs rows that are not cached. An empty one means solved."""
-    while steps < max_steps:
-        slots = slot_of[working]
-        if np.any(slots < 0):
-            break
-        if len(working):
-            changes, taken = _optimise(dual, cache, slots, working, tol, max_steps - steps)
-            _update_slopes(dual.slopes, cache, slots, changes)
-            steps += max(taken, 1)
-        working = _select(dual, working, tol)
-        if len(working) == 0:
-            break
-    return working, steps
-
-
-@compiled
-def _select(dual: Dual, previous: Array, tol: float) -> Array:
-    keys, best = _worst_violators(dual, np.ones(len(dual.beta), np.bool_))
-    if keys[0].max() + keys[1].max() < tol:
-        return previous[:0]
-    return _distinct(np.concatenate((best.ravel(), previous)), len(dual.beta))[:WORKING_SET]
-
-
-@compiled
-def _distinct(variables: Array, size: int) -> Array:
-    """Drop repeats and -1, and keep the order."""
-    seen, kept, count = np.zeros(size, np.bool_), np.empty_like(variables), 0
-    for i in variables:
-        if i >= 0 and not seen[i]:
-            kept[count], seen[i] = i, True
-            count += 1
-    return kept[:count]
+    @classmethod
+    def empty(cls, variables: int, dtype: DTypeLike) -> "Scratch":
+        size = min(variables, WORKING_SET)
+        # If all the variables fit, each has a lane to itself.
+        lanes = size if size == variables else size // 4
+        return cls(
+            keys=np.empty((2, lanes)),
+            violators=np.empty((2, lanes), np.int64),
+            seen=np.zeros(variables, bool),
+            working=np.full(size, -1),
+            previous=np.empty(size, np.int64),
+            vectors=np.empty((7, size)),
+            kernel=np.empty((size, size), dtype),
+            slots=np.empty(size, np.int64),
+            changes=np.empty(size),
+        )
 
 
 @vectorised
-def _worst_violators(dual: Dual, eligible: Array) -> tuple[Array, Array]:
-    """Find the largest KKT violation in each direction, within each of `NEW_A_SIDE` lanes.
+def advance(
+    dual: Dual,
+    rows: Array,
+    slot_of: Array,
+    scratch: Scratch,
+    tolerance: float,
+    most_passes: float,
+    most_steps: int,
+    updates: bool,
+) -> tuple[float, float, int, int]:
+    """Solve working sets until the gap is below `tolerance`, or passes over rows or steps run out.
 
-    Variable i is in lane i mod `NEW_A_SIDE`. The lanes' maxima serve as well as the overall largest
-    violations, and the search vectorises. Returns keys and indices, with -1 for none. Row 0 is for
-    variables that can rise, keyed by slope; row 1 is for those that can fall, by minus the slope.
+    Returns the gap, its middle, and the passes and steps taken. Unless it `updates` the slopes, it
+    stops after one working set and leaves that to the caller.
     """
-    keys, best = np.full((2, NEW_A_SIDE), -HUGE), np.full((2, NEW_A_SIDE), -1)
-    for start in range(0, len(dual.beta), NEW_A_SIDE):
-        run = slice(start, start + NEW_A_SIDE)
-        beta, slopes = dual.beta[run], dual.slopes[run]
-        lower, upper, allowed = dual.lower[run], dual.upper[run], eligible[run]
-        for k in range(len(beta)):
-            rises = (slopes[k] > keys[0, k]) & (beta[k] < upper[k]) & allowed[k]
-            falls = (-slopes[k] > keys[1, k]) & (beta[k] > lower[k]) & allowed[k]
-            if rises:
-                keys[0, k], best[0, k] = slopes[k], start + k
-            if falls:
-                keys[1, k], best[1, k] = -slopes[k], start + k
-    return keys, best
+    passes = steps = 0
+    while True:
+        rise, fall = _find_violators(dual, slot_of, scratch.keys, scratch.violators)
+        gap, middle = rise + fall, (rise - fall) / 2
+        if gap < tolerance or passes >= most_passes or steps >= most_steps:
+            return gap, middle, passes, steps
+        working = scratch.working[: _choose(slot_of, scratch)]
+        target = tolerance / 2
+        if len(working) < len(slot_of):
+            target = max(target, INNER_REDUCTION * gap)
+        allowed = min(INNER_STEPS, most_steps - steps)
+        moved, taken = _optimise(dual, working, rows, slot_of, target, allowed, scratch)
+        passes, steps = passes + moved, steps + max(taken, 1)
+        if not updates:
+            return gap, middle, passes, steps
+        slots, changes = scratch.slots[:moved], scratch.changes[:moved]
+        update_slopes(dual.slopes, rows, slots, changes, np.int64(0), len(slot_of))
+
+
+@vectorised
+def _find_violators(dual: Dual, slot_of: Array, keys: Array, best: Array) -> tuple[float, float]:
+    """Find the worst violators in each direction, among the variables whose rows are cached.
+
+    `keys` and `best` have shape (2, lanes), and variable i is in lane i mod lanes. The lanes'
+    maxima serve as well as the overall largest violations, and the search vectorises. Row 0 is for
+    variables that can rise, keyed by slope; row 1 is for those that can fall, by minus the slope.
+    A lane with no such variable gets the index -1. Returns each row's largest key.
+    """
+    beta, slopes, lower, upper, _ = dual
+    lanes = keys.shape[1]
+    rising, falling, risers, fallers = keys[0], keys[1], best[0], best[1]
+    for k in range(lanes):
+        rising[k] = falling[k] = -HUGE
+        risers[k] = fallers[k] = -1
+    for start in range(0, len(beta), lanes):
+        for k in range(min(lanes, len(beta) - start)):
+            # An unsigned index spares the check for a negative one, which would not vectorise.
+            i = np.uint64(start + k)
+            slope, eligible = slopes[i], slot_of[i] >= 0
+            rise = slope if eligible & (beta[i] < upper[i]) else -HUGE
+            fall = -slope if eligible & (beta[i] > lower[i]) else -HUGE
+            risers[k] = max(risers[k], start + k if rise > rising[k] else -1)
+            fallers[k] = max(fallers[k], start + k if fall > falling[k] else -1)
+            rising[k], falling[k] = max(rising[k], rise), max(falling[k], fall)
+    rise = fall = -HUGE
+    for k in range(lanes):
+        rise, fall = max(rise, rising[k]), max(fall, falling[k])
+    return rise, fall
+
+
+@vectorised
+def _choose(slot_of: Array, scratch: Scratch) -> int:
+    """Choose a working set and return its size.
+
+    It has the worst violators and then the newest of the previous set, without which the search
+    zigzags.
+    """
+    working, previous, seen = scratch.working, scratch.previous, scratch.seen
+    for k in range(len(working)):
+        previous[k], working[k] = working[k], -1
+    count = 0
+    for candidates in (scratch.violators[0], scratch.violators[1], previous):
+        for i in candidates:
+            if i >= 0 and slot_of[i] >= 0 and not seen[i] and count < len(working):
+                working[count], seen[i] = i, True
+                count += 1
+    for k in range(count):
+        seen[working[k]] = False
+    return count
 
 
 @vectorised
 def _optimise(
-    dual: Dual, cache: Array, slots: Array, working: Array, tol: float, max_steps: int
-) -> tuple[Array, int]:
-    """Run SMO on the working set; return the changes to its β and the number of steps."""
-    beta, slopes, diagonal = dual.beta[working], dual.slopes[working], dual.diagonal[working]
-    lower, upper, size = dual.lower[working], dual.upper[working], len(working)
-    kernel, gathered = np.empty((size, size)), np.zeros(size, np.bool_)
-    keys = np.empty(size)
-    steps, target = 0, 0.0
-    while steps < min(max_steps, INNER_STEPS):
+    dual: Dual,
+    working: Array,
+    rows: Array,
+    slot_of: Array,
+    target: float,
+    max_steps: int,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Run sequential minimal optimisation on the working set until its gap is below `target`.
+
+    Pairs are chosen by second-order gain (Fan, Chen and Lin, 2005). Updates `dual.beta`, and lists
+    the slots and changes of the variables that moved in `scratch`. Returns the number of those
+    variables, and of steps.
+    """
+    size = len(working)
+    vectors, kernel = scratch.vectors, scratch.kernel
+    beta, slopes, lower, upper = vectors[0], vectors[1], vectors[2], vectors[3]
+    diagonal, keys, gathered = vectors[4], vectors[5], vectors[6]
+    bits = keys.view(np.int64)
+    for k in range(size):
+        v = working[k]
+        beta[k], slopes[k], diagonal[k] = dual.beta[v], dual.slopes[v], dual.diagonal[v]
+        lower[k], upper[k], gathered[k] = dual.lower[v], dual.upper[v], 0
+
+    def local_row(i: int) -> Array:
+        if not gathered[i]:
+            slot = np.uint64(slot_of[working[i]])
+            for k in range(size):
+                kernel[i, k] = rows[slot, np.uint64(working[k])]
+            gathered[i] = 1
+        return kernel[i]
+
+    steps = 0
+    while steps < max_steps:
         for k in range(size):
             keys[k] = slopes[k] if beta[k] < upper[k] else -HUGE
-        i = _largest(keys)
-        highest = keys[i]
-        row_i = _local_row(kernel, gathered, i, cache[slots[i]], working)
+        i = _largest(bits, size)
+        highest, diagonal_i, row_i = keys[i], diagonal[i], local_row(i)
         violators = 0
         for k in range(size):
             gap = max(highest - slopes[k], 0.0) if beta[k] > lower[k] else 0.0
             violators += gap > target
-            keys[k] = gap * gap / max(diagonal[i] + diagonal[k] - 2 * row_i[k], 1e-12)
+            keys[k] = gap * gap / max(diagonal_i + diagonal[k] - 2 * row_i[k], LEAST_CURVATURE)
         if violators == 0:
             break
-        if steps == 0:
-            target = max(tol / 2, INNER_REDUCTION * (highest - slopes[beta > lower].min()))
-        j = _largest(keys)
-        row_j = _local_row(kernel, gathered, j, cache[slots[j]], working)
+        j = _largest(bits, size)
+        row_j = local_row(j)
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
-        curvature = max(diagonal[i] + diagonal[j] - 2 * row_i[j], 1e-12)
+        curvature = max(diagonal_i + diagonal[j] - 2 * row_i[j], LEAST_CURVATURE)
         step = min(OVERSHOOT * (highest - slopes[j]) / curvature, room_i, room_j)
         beta[i] = upper[i] if step == room_i else beta[i] + step
         beta[j] = lower[j] if step == room_j else beta[j] - step
         for k in range(size):
-            slopes[k] -= step * (row_i[k] - row_j[k])
+            slopes[k] -= step * (np.float64(row_i[k]) - row_j[k])
         steps += 1
-    changes = np.empty(size)
+
+    count = 0
     for k in range(size):
-        changes[k] = beta[k] - dual.beta[working[k]]
-        dual.beta[working[k]] = beta[k]
-    return changes, steps
+        v = working[k]
+        if beta[k] != dual.beta[v]:
+            scratch.slots[count], scratch.changes[count] = slot_of[v], beta[k] - dual.beta[v]
+            dual.beta[v] = beta[k]
+            count += 1
+    return count, steps
 
 
 @vectorised
-def _largest(values: Array) -> int:
-    """`argmax` as an integer maximum, which vectorises. The index replaces a value's low bits."""
-    bits, best = values.view(np.int64), np.iinfo(np.int64).min
-    for k in range(len(bits)):
-        ordered = bits[k] ^ ((bits[k] >> 63) & np.iinfo(np.int64).max)
+def _largest(bits: Array, size: int) -> int:
+    """`argmax` of floats as an integer maximum, which vectorises. The index fills the low bits."""
+    magnitude = 2**63 - 1
+    best = -magnitude
+    for k in range(size):
+        ordered = bits[k] ^ ((bits[k] >> 63) & magnitude)
         best = max(best, (ordered & -WORKING_SET) | k)
     return best & (WORKING_SET - 1)
 
 
-@compiled
-def _local_row(kernel: Array, gathered: Array, i: int, row: Array, working: Array) -> Array:
-    if not gathered[i]:
-        for k in range(len(working)):
-            kernel[i, k] = kernel[k, i] if gathered[k] else row[working[k]]
-        gathered[i] = True
-    return kernel[i]
-
-
 @vectorised
-def _update_slopes(slopes: Array, cache: Array, slots: Array, changes: Array) -> None:
-    """Subtract the changed rows, four in a pass, because memory traffic is the cost."""
-    moved = np.nonzero(changes)[0]
-    whole = len(moved) - len(moved) % 4
-    for start in range(0, whole, 4):
-        a, b, c, d = moved[start : start + 4]
-        row_a, row_b, row_c, row_d = (
-            cache[slots[a]],
-            cache[slots[b]],
-            cache[slots[c]],
-            cache[slots[d]],
-        )
-        by_a, by_b, by_c, by_d = changes[a], changes[b], changes[c], changes[d]
-        for k in range(len(slopes)):
-            slopes[k] -= by_a * row_a[k] + by_b * row_b[k] + by_c * row_c[k] + by_d * row_d[k]
-    for a in moved[whole:]:
-        row_a, by_a = cache[slots[a]], changes[a]
-        for k in range(len(slopes)):
-            slopes[k] -= by_a * row_a[k]
+def update_slopes(
+    slopes: Array, rows: Array, slots: Array, changes: Array, start: int, stop: int
+) -> None:
+    """Subtract the changed rows in these columns, four in a pass, as memory traffic is the cost."""
+    whole = len(slots) - len(slots) % 4
+    for m in range(0, whole, 4):
+        a, b, c, d = rows[slots[m]], rows[slots[m + 1]], rows[slots[m + 2]], rows[slots[m + 3]]
+        by_a, by_b, by_c, by_d = changes[m], changes[m + 1], changes[m + 2], changes[m + 3]
+        for k in range(np.uint64(start), np.uint64(stop)):
+            slopes[k] -= by_a * a[k] + by_b * b[k] + by_c * c[k] + by_d * d[k]
+    for m in range(whole, len(slots)):
+        a, by_a = rows[slots[m]], changes[m]
+        for k in range(np.uint64(start), np.uint64(stop)):
+            slopes[k] -= by_a * a[k]
