@@ -1,32 +1,30 @@
 """The jobs that `peers.py` times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from classicvision.core.parallel import chunks, parallel_map
 
-Quality = Callable[[Any, list[Any]], str]
-Contest = tuple[dict[str, Callable[[], Any]], Quality | None]
+Job = Callable[[], Any]
 
 
 @dataclass(frozen=True)
-class Case:
-    """`build` loads the input, and returns the jobs by name and a way to compare their results."""
+class Contest:
+    """One input, and the jobs that race on it. They return predictions if `actual` is given.
 
-    job: str
+    `outsiders` are peers that seldom win and can take minutes. Each runs in a process of its own,
+    which is stopped once it has lost. `kind` gives the contest its own row in the table.
+    """
+
     input: str
-    build: Callable[[], Contest]
-
-
-def accuracy_on(actual: np.ndarray) -> Quality:
-    """Our accuracy, the first peer's, and the least agreement with any of the peers."""
-    return lambda ours, peers: (
-        f"{np.mean(ours == actual):.2%}, peer {np.mean(peers[0] == actual):.2%}; "
-        f"{min(np.mean(ours == theirs) for theirs in peers):.2%} same"
-    )
+    ours: Job
+    peers: dict[str, Job]
+    actual: np.ndarray | None = None
+    outsiders: dict[str, Job] = field(default_factory=dict)
+    kind: str = ""
 
 
 def on_every_core(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

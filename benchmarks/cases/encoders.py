@@ -1,4 +1,4 @@
-"""From the scenes' images to predictions, through each encoder and a classifier.
+"""From images to predictions, through each encoder and a classifier.
 
 Peers describe with VLFeat, once, and get the same sample size and normalisation. Their k-means runs
 up to 20 rounds on the whole sample; ours runs the first 17 of its 20 on parts of it.
@@ -12,14 +12,16 @@ import faiss
 import numpy as np
 import sklearn.cluster
 import sklearnex.cluster
+from numpy.random import Generator
 from sklearn.decomposition import PCA
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from cases import Case, Contest, accuracy_on, on_every_core, vlfeat
-from cases.inputs import Task, dataset
+from cases import Contest, on_every_core, vlfeat
+from cases.draws import draw_images, log_uniform
+from cases.inputs import Task
 from classicvision.descriptors import DenseSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
 from classicvision.encoders.sweep import EncoderSweep
@@ -58,7 +60,7 @@ def describe(task: Task) -> tuple[np.ndarray, np.ndarray, list[slice], np.ndarra
     found = on_every_core(lambda image: vlfeat.dense_sift(to_grey(image), BIN_SIZE, STEP), images)
     descriptors, positions = map(np.vstack, zip(*found, strict=True))
     rows = block_slices([len(some) for some, _ in found])
-    sample = np.random.default_rng(0).choice(rows[len(task.X)].start, SAMPLES, replace=False)
+    sample = np.random.default_rng(0).permutation(rows[len(task.X)].start)[:SAMPLES]
     return descriptors, positions, rows, sample
 
 
@@ -101,9 +103,9 @@ def peer_ridge(features: list[np.ndarray], task: Task) -> np.ndarray:
     return classes[model.predict(test - mean).argmax(axis=1)]
 
 
-def peer_vlad(quantiser: Quantiser, task: Task) -> np.ndarray:
+def peer_vlad(words: int, quantiser: Quantiser, task: Task) -> np.ndarray:
     descriptors, _, rows, sample = describe(task)
-    centres, assign = quantiser(thinned(descriptors[sample], 64), 64)
+    centres, assign = quantiser(thinned(descriptors[sample], words), words)
     nearest = assign(descriptors)
 
     def encode(r: slice) -> np.ndarray:
@@ -113,35 +115,47 @@ def peer_vlad(quantiser: Quantiser, task: Task) -> np.ndarray:
     return peer_ridge(on_every_core(encode, rows), task)
 
 
-def peer_fisher(task: Task) -> np.ndarray:
+def peer_fisher(gaussians: int, task: Task) -> np.ndarray:
     descriptors, positions, rows, sample = describe(task)
     pca = PCA(64).fit(descriptors[sample])
     scale = np.float32(pca.explained_variance_.mean() ** -0.5)
     points = np.hstack([pca.transform(descriptors) * scale, (positions - 0.5) * 12**0.5])
-    mixture = GaussianMixture(128, covariance_type="diag", max_iter=ROUNDS, reg_covar=1e-3)
-    mixture.set_params(means_init=by_faiss(points[sample], 128)[0], init_params="random_from_data")
+    mixture = GaussianMixture(gaussians, covariance_type="diag", max_iter=ROUNDS, reg_covar=1e-3)
+    means, _ = by_faiss(points[sample], gaussians)
+    mixture.set_params(means_init=means, init_params="random_from_data")
     with warnings.catch_warnings(action="ignore"):
         mixture.fit(points[sample])
     model = [np.float32(part) for part in (mixture.means_, mixture.covariances_, mixture.weights_)]
     return peer_ridge(on_every_core(lambda r: vlfeat.fisher_vector(points[r], *model), rows), task)
 
 
-def contest(ours: Callable, peers: dict[str, Callable]) -> Contest:
-    task = dataset("scenes")
-    jobs = {name: partial(job, task) for name, job in ({"ours": ours} | peers).items()}
-    return jobs, accuracy_on(task.actual)
+def contest(rng: Generator, setting: str, ours: Callable, peers: dict[str, Callable]) -> Contest:
+    words, images, labels = draw_images(rng, sides=(64, 300), pixels=(1e7, 4e7))
+    half = len(images) // 2
+    task = Task(images[:half], labels[:half], images[half:], labels[half:])
+    jobs = {name: partial(job, task) for name, job in peers.items()}
+    return Contest(f"{words}, {setting}", partial(ours, task), jobs, task.actual)
 
 
 def with_each_quantiser(job: Callable) -> dict[str, Callable]:
     return {name: partial(job, quantiser) for name, quantiser in QUANTISERS.items()}
 
 
-JOBS = {
-    "Seven-size sweep, linear SVM": (our_sweep, with_each_quantiser(peer_sweep)),
-    "Fisher vectors, ridge": (
-        partial(our_ridge, FisherVectors(descriptor=SIFT)),
-        {"VLFeat + faiss + scikit-learn": peer_fisher},
-    ),
-    "VLAD, ridge": (partial(our_ridge, VLAD(descriptor=SIFT)), with_each_quantiser(peer_vlad)),
-}
-CASES = [Case(job, "scenes", partial(contest, *rivals)) for job, rivals in JOBS.items()]
+def sweep(rng: Generator) -> Contest:
+    return contest(rng, "seven sizes", our_sweep, with_each_quantiser(peer_sweep))
+
+
+def fisher(rng: Generator) -> Contest:
+    gaussians = int(log_uniform(rng, 16, 128))
+    ours = partial(our_ridge, FisherVectors(descriptor=SIFT, gaussians=gaussians))
+    peers = {"VLFeat + faiss + scikit-learn": partial(peer_fisher, gaussians)}
+    return contest(rng, f"{gaussians} Gaussians", ours, peers)
+
+
+def vlad(rng: Generator) -> Contest:
+    words = int(log_uniform(rng, 16, 128))
+    ours = partial(our_ridge, VLAD(descriptor=SIFT, words=words))
+    return contest(rng, f"{words} words", ours, with_each_quantiser(partial(peer_vlad, words)))
+
+
+JOBS = {"Vocabulary sweep": sweep, "Fisher vectors": fisher, "VLAD": vlad}

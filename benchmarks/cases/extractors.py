@@ -1,16 +1,17 @@
-"""Extractors and descriptors, on small, medium and very large images."""
+"""Extractors and descriptors, on images from thumbnails to photographs."""
 
 from collections.abc import Callable
 from functools import partial
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from skimage.feature import hog, local_binary_pattern
 
-from cases import Case, Contest, on_every_core, vlfeat
-from cases.inputs import IMAGES
-from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
-from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, PatchFeatures, Pixels
+from cases import Contest, Job, on_every_core, vlfeat
+from cases.draws import draw_images
+from classicvision.descriptors import DenseSIFT, KeypointSIFT
+from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, Pixels
 from classicvision.images.arrays import to_grey, to_rgb
 
 SIDE = 32
@@ -54,62 +55,48 @@ def opencv_grid(image: np.ndarray, step: int) -> np.ndarray:
     return cv2.SIFT.create().compute(to_grey(image), grid)[1]
 
 
-def extracting(method: object, peers: dict[str, Callable], images: list[np.ndarray]) -> Contest:
+def extracting(method: object, peers: dict[str, Callable], rng: Generator) -> Contest:
+    words, images, _ = draw_images(rng, sides=(32, 3500), pixels=(5e6, 5e7))
+
     def matrix(peer: Callable) -> np.ndarray:
         return np.stack(on_every_core(peer, images))
 
+    method.fit_transform(images[:2])
     jobs = {name: partial(matrix, peer) for name, peer in peers.items()}
-    return {"ours": partial(method.fit(images).transform, images)} | jobs, None
+    return Contest(words, partial(method.transform, images), jobs)
 
 
-def describing(methods: dict[str, Callable], images: list[np.ndarray]) -> Contest:
-    def job(method: Callable) -> None:
-        on_every_core(lambda image: method(image) is None, images)
-
-    return {name: partial(job, method) for name, method in methods.items()}, None
+def describing(method: Callable, images: list[np.ndarray]) -> Job:
+    method(images[0][:SIDE, :SIDE])
+    return lambda: on_every_core(lambda image: method(image) is None, images)
 
 
-def dense(step: int) -> dict[str, Callable]:
-    return {
-        "ours": DenseSIFT(bin_sizes=[BIN_SIZE], step=step).describe,
-        "VLFeat": lambda image: vlfeat.dense_sift(to_grey(image), BIN_SIZE, step),
-        "OpenCV": partial(opencv_grid, step=step),
+def dense_sift(rng: Generator) -> Contest:
+    words, images, _ = draw_images(rng, sides=(32, 2000), pixels=(5e6, 2e7))
+    step = int(rng.integers(3, 9))
+    ours = DenseSIFT(bin_sizes=[BIN_SIZE], step=step).describe
+    peers = {
+        "VLFeat": describing(
+            lambda image: vlfeat.dense_sift(to_grey(image), BIN_SIZE, step), images
+        ),
+        "OpenCV": describing(partial(opencv_grid, step=step), images),
     }
+    return Contest(f"{words}, step {step}", describing(ours, images), peers)
 
 
-def frozen_layers(images: list[np.ndarray]) -> Contest:
-    from classicvision.features import VGG16Features
-
-    return extracting(VGG16Features(), {}, images)
-
-
-def on(shape: str, job: str, contest: Callable[..., Contest], *arguments: object) -> Case:
-    return Case(job, shape, lambda: contest(*arguments, IMAGES[shape]()))
+def keypoint_sift(rng: Generator) -> Contest:
+    words, images, _ = draw_images(rng, sides=(64, 1000), pixels=(2e6, 1e7))
+    peer = describing(
+        lambda image: cv2.SIFT.create().detectAndCompute(to_grey(image), None), images
+    )
+    return Contest(words, describing(KeypointSIFT().describe, images), {"OpenCV": peer})
 
 
-SMALL, MEDIUM, LARGE = IMAGES
 EXTRACTORS = {
     "Pixels": (Pixels(size=SIDE), {"OpenCV": opencv_pixels}),
     "HOG": (HOG(size=SIDE), {"OpenCV": opencv_hog, "scikit-image": skimage_hog}),
     "LBP": (LocalBinaryPatterns(radii=[1], grid=1), {"scikit-image": skimage_lbp}),
     "Colour histogram": (ColourHistogram(), {"OpenCV": opencv_colours}),
 }
-KEYPOINTS = {
-    "ours": KeypointSIFT().describe,
-    "OpenCV": lambda image: cv2.SIFT.create().detectAndCompute(to_grey(image), None),
-}
-CASES = [
-    *(
-        on(shape, job, extracting, *rivals)
-        for job, rivals in EXTRACTORS.items()
-        for shape in IMAGES
-    ),
-    on(SMALL, "Patches", extracting, PatchFeatures(), {}),
-    on(MEDIUM, "VGG16's frozen layers", frozen_layers),
-    *(
-        on(shape, f"Dense SIFT, step {step}", describing, dense(step))
-        for shape, step in ((SMALL, 3), (MEDIUM, 4), (MEDIUM, 8), (LARGE, 8))
-    ),
-    on(MEDIUM, "Keypoint SIFT", describing, KEYPOINTS),
-    on(MEDIUM, "Colour descriptor", describing, {"ours": ColourDescriptor().describe}),
-]
+JOBS = {job: partial(extracting, *rivals) for job, rivals in EXTRACTORS.items()}
+JOBS |= {"Dense SIFT": dense_sift, "Keypoint SIFT": keypoint_sift}

@@ -1,15 +1,12 @@
-"""The inputs, each made once."""
+"""The fixed inputs, each made once."""
 
 from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from common import load_images
 
-from classicvision.descriptors import DenseSIFT
-from classicvision.encoders import BagOfWords
-from classicvision.features import HOG, Pixels
+from classicvision.features import HOG
 from classicvision.reduction import PCA
 
 
@@ -33,35 +30,9 @@ def dataset(name: str) -> Task:
     return Task(train, labels[~is_test], test, labels[is_test])
 
 
-def photos() -> list[np.ndarray]:
-    return [cv2.resize(image, (4000, 3000)) for image in dataset("dogs").X[:2]]
-
-
-IMAGES = {
-    "10,000 of 32 px": lambda: dataset("cifar10").test,
-    "100 of 256 px": lambda: dataset("scenes").X[::15],
-    "2 of 12 MP": photos,
-}
-
-
 @cache
-def hog(library: str = "opencv") -> Task:
-    return dataset("cifar10").through(HOG(library=library))
-
-
-@cache
-def hog66() -> Task:
-    return hog("skimage").through(PCA(components=66))
-
-
-def pixels(rows: int) -> Task:
-    return dataset("cifar10").first(rows).through(Pixels())
-
-
-def animals_and_vehicles(task: Task) -> Task:
-    X, y, test, actual = task
-    vehicles = ["airplane", "automobile", "ship", "truck"]
-    return Task(X, np.isin(y, vehicles).astype(int), test, np.isin(actual, vehicles).astype(int))
+def hog() -> Task:
+    return dataset("cifar10").through(HOG())
 
 
 @cache
@@ -73,8 +44,3 @@ def half_a_million() -> Task:
     shifts = [(down, right) for down in (0, 1) for right in range(-2, 3)]
     parts = [pca.transform(extractor.transform(np.roll(stack, s, (1, 2)))) for s in shifts]
     return Task(np.vstack(parts), np.tile(y, 10), pca.transform(extractor.transform(test)), actual)
-
-
-@cache
-def dog_words() -> Task:
-    return dataset("dogs").through(BagOfWords(descriptor=DenseSIFT(), words=200, pyramid=[1, 2]))

@@ -1,7 +1,8 @@
-"""HOG, PCA and an SVM on CIFAR-10, through each interface. Commands count their start-up."""
+"""HOG, PCA and an SVM on CIFAR-10, through each interface. Commands count their start-up.
 
-import os
-import subprocess
+Nothing here is drawn, so each job runs once, whatever the seeds.
+"""
+
 import sys
 from functools import cache, partial
 from pathlib import Path
@@ -14,10 +15,10 @@ import sklearn.decomposition
 import sklearn.svm
 import sklearnex.decomposition
 import sklearnex.svm
-from common import make_study
+from common import command_seconds, make_study
 from sklearn.pipeline import make_pipeline
 
-from cases import Case, Contest, accuracy_on, on_every_core
+from cases import Contest, on_every_core
 from cases.extractors import opencv_hog
 from cases.inputs import dataset, hog
 from classicvision.features import HOG
@@ -39,10 +40,12 @@ files = sorted(pathlib.Path(sys.argv[2]).iterdir())
 rows = [hog.compute(cv2.resize(cv2.imread(str(f), 0), (32, 32))).ravel() for f in files]
 print(joblib.load(sys.argv[1]).predict(rows))
 """
+# What the earlier jobs have trained, which saves `predict` a minute.
+trained = {}
 
 
-def run(*command: object, **options: object) -> None:
-    subprocess.run(list(map(str, command)), check=True, capture_output=True, **options)
+def run(*command: object) -> None:
+    command_seconds(Path(SCRATCH.name), *command)
 
 
 def ours_in_python() -> np.ndarray:
@@ -59,57 +62,57 @@ def peers_in_python(validate: bool = False) -> np.ndarray:
     X, test = (np.stack(on_every_core(opencv_hog, part)) for part in (images, test_images))
     if validate:
         peer_model(sklearnex).fit(X[:40_000], y[:40_000]).predict(X[40_000:])
-    return peer_model(sklearnex).fit(X, y).predict(test)
+    trained["peer"] = peer_model(sklearnex).fit(X, y)
+    return trained["peer"].predict(test)
 
 
 def python() -> Contest:
-    jobs = {"ours": ours_in_python, "OpenCV + intelex": peers_in_python}
-    return jobs, accuracy_on(dataset("cifar10").actual)
+    peers = {"OpenCV + intelex": peers_in_python}
+    return Contest("CIFAR-10", ours_in_python, peers, dataset("cifar10").actual)
 
 
-def new_run(**options: object) -> Path:
-    study = make_study(Path(mkdtemp(dir=SCRATCH.name)), STUDY)
-    run("dvc", "repro", "evaluate", cwd=study, **options)
+def new_study() -> Path:
+    return make_study(Path(mkdtemp(dir=SCRATCH.name)), STUDY)
+
+
+def reproduce(study: Path) -> Path:
+    command_seconds(study, "dvc", "repro", "evaluate")
+    trained["study"] = study
     return study
 
 
 def repro() -> Contest:
-    return {"ours": new_run, "OpenCV + intelex": partial(peers_in_python, validate=True)}, None
-
-
-def first_repro() -> Contest:
-    def job() -> None:
-        new_run(env=os.environ | {"NUMBA_CACHE_DIR": mkdtemp(dir=SCRATCH.name)})
-
-    return {"ours": job}, None
+    """The peer is a loop in a running process, which reads and stores nothing."""
+    dataset("cifar10")
+    peers = {"OpenCV + intelex": partial(peers_in_python, validate=True)}
+    return Contest("CIFAR-10, with validation", partial(reproduce, new_study()), peers)
 
 
 @cache
 def stored_models() -> dict[str, Path]:
     paths = {name: Path(SCRATCH.name, name) for name in ("ours", "intelex", "scikit-learn")}
-    run("classicvision", "export", "svm", paths["ours"], cwd=new_run())
-    joblib.dump(peer_model(sklearnex).fit(hog().X, hog().y), paths["intelex"])
-    joblib.dump(peer_model(sklearn).fit(hog().X, hog().y), paths["scikit-learn"])
+    study = trained.get("study") or reproduce(new_study())
+    command_seconds(study, "classicvision", "export", "svm", paths["ours"])
+    X, y, *_ = hog()
+    joblib.dump(trained.get("peer") or peer_model(sklearnex).fit(X, y), paths["intelex"])
+    # The whole set would take minutes. A smaller model only favours the peer.
+    joblib.dump(peer_model(sklearn).fit(X[:5000], y[:5000]), paths["scikit-learn"])
     return paths
 
 
-def predict(count: int) -> Contest:
-    folder = Path(mkdtemp(dir=SCRATCH.name))
+def predict(count: int, peer: str) -> Contest:
+    folder, models = Path(mkdtemp(dir=SCRATCH.name)), stored_models()
     for number, image in enumerate(dataset("cifar10").test[:count]):
         cv2.imwrite(str(folder / f"{number}.png"), image[..., ::-1])
-    jobs = {
-        f"OpenCV + {name}": partial(run, sys.executable, "-c", PEER_PREDICTS, path, folder)
-        for name, path in stored_models().items()
-        if name != "ours"
-    }
-    ours = partial(run, "classicvision", "predict", stored_models()["ours"], folder)
-    return {"ours": ours} | jobs, None
+    ours = partial(run, "classicvision", "predict", models["ours"], folder)
+    theirs = partial(run, sys.executable, "-c", PEER_PREDICTS, models[peer], folder)
+    return Contest("CIFAR-10 as PNG", ours, {f"OpenCV + {peer}": theirs})
 
 
-CASES = [
-    Case("HOG–PCA–SVM in Python", "CIFAR-10", python),
-    Case("HOG–PCA–SVM by `dvc repro`, with validation", "CIFAR-10", repro),
-    Case("The same, while Numba first compiles", "CIFAR-10", first_repro),
-    Case("`classicvision predict`", "1 file", partial(predict, 1)),
-    Case("`classicvision predict`", "10,000 files", partial(predict, 10_000)),
-]
+JOBS = {
+    "Interface: HOG–PCA–SVM in Python": python,
+    "Interface: HOG–PCA–SVM by `dvc repro`": repro,
+    # scikit-learn starts sooner, and intelex predicts faster.
+    "Interface: `predict` on 1 file": partial(predict, 1, "scikit-learn"),
+    "Interface: `predict` on 10,000 files": partial(predict, 10_000, "intelex"),
+}
