@@ -11,7 +11,7 @@ import numpy as np
 
 from classicvision.numerics.linalg import squared_norms
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 State = dict[str, Any]
 Upgrade = Callable[[State], State]
@@ -27,6 +27,12 @@ def _split_examples(state: State) -> State:
         "examples_": [(no_codes, steps, part, squared_norms(part)) for part in parts],
         "float_columns_": [np.ones(width, bool) for width in widths],
     }
+
+
+def _drop_twins(state: State) -> State:
+    """A patch dictionary stored its filters' mirror twins too, and rounded no product."""
+    filters = [np.hsplit(layer, 2)[0] for layer in state["filters_"]]
+    return state | {"filters_": filters, "rounded_layers_": []}
 
 
 def _add_decision(content: State) -> State:
@@ -64,6 +70,7 @@ ADDED_SETTINGS: dict[tuple[str, str], State] = {
 # those of the next format.
 STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
     (1, "models", "kernel_ridge"): _split_examples,
+    (2, "features", "patches"): _drop_twins,
 }
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.

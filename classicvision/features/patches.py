@@ -6,7 +6,7 @@ triangular, and PCA thins the channels so that the next layer can treat them as 
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -15,13 +15,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
-from classicvision.core.jit import vectorised
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images, sample_images
+from classicvision.numerics.convolution import Patches, TwinFilters
 from classicvision.numerics.kmeans import spherical_kmeans
 from classicvision.numerics.linalg import (
     interleave,
+    leading_axes,
     principal_axes,
     whitening_scales,
 )
@@ -30,10 +31,11 @@ PerLayer = Annotated[Sequence[Count], MinLen(1)]
 
 SAMPLE_PIXELS = 2**21
 SAMPLE_CELLS = 30_000
-PATCHES_PER_ATOM = 100
-ROWS_PER_PRODUCT = 1024
-# In units of the responses' standard deviation.
-THRESHOLD = np.float32(0.5)
+PATCHES_PER_ATOM, MOST_PATCHES = 100, 60_000
+CELLS_PER_PRODUCT = 512
+# A later layer takes its products in 7 bits from this many values a patch, and this many atoms.
+# The first never does: whitening pixels would magnify the rounding errors.
+LEAST_ROUNDED = 256
 CHANNEL_WHITENING = 0.5
 # Added to a patch's variance, and to the variances that whitening divides by. Each pair is for the
 # first layer, whose input is pixels, and for later ones, whose input has unit variance.
@@ -64,7 +66,9 @@ class PatchFeatures(FixedSizeExtractor):
     Attributes
     ----------
     filters_, means_, projections_ : list of ndarray
-        Each layer's filters, and the offset and matrix of its PCA.
+        Each layer's filters without their mirror twins, and the offset and matrix of its PCA.
+    rounded_layers_ : list of int
+        The layers that are wide enough to take their products in 7 bits.
     channels_ : {1, 3}
         Whether images are seen in grey or in colour.
 
@@ -101,11 +105,18 @@ class PatchFeatures(FixedSizeExtractor):
         self.filters_: list[Array] = []
         self.means_: list[Array] = []
         self.projections_: list[Array] = []
+        self.rounded_layers_ = [
+            layer
+            for layer, (size, atoms) in enumerate(zip(self.patch_sizes, self.atoms, strict=True))
+            if layer and min(size**2 * self.channels[layer - 1], atoms) >= LEAST_ROUNDED
+        ]
+        self._twins = []
         maps = self._stack(sample, self.channels_).astype(np.float32)
         for layer in range(len(self.atoms)):
             if layer:
                 maps = _in_parallel(partial(self._layer, layer - 1), maps)
             self.filters_.append(self._learn_filters(layer, maps, rng))
+            self._twins.append(self._fold(layer))
             some = maps[: max(64, SAMPLE_CELLS // self.grids[layer] ** 2)]
             pooled = _in_parallel(partial(self._pool, layer), some)
             mean, projection = _learn_projection(pooled, self.channels[layer])
@@ -113,20 +124,17 @@ class PatchFeatures(FixedSizeExtractor):
             self.projections_.append(projection)
 
     def _learn_filters(self, layer: int, maps: Array, rng: np.random.Generator) -> Array:
-        """Return shape (patch values, atoms): whitening folded into atoms, then their twins."""
+        """Return shape (patch values, atoms / 2): the atoms, with the whitening folded in."""
         size, atoms = self.patch_sizes[layer], self.atoms[layer]
         windows = sliding_window_view(self._pad(layer, maps), (size, size), axis=(1, 2))
-        places = rng.integers(windows.shape[:3], size=(PATCHES_PER_ATOM * atoms, 3))
+        count = min(PATCHES_PER_ATOM * atoms, MOST_PATCHES)
+        places = rng.integers(windows.shape[:3], size=(count, 3))
         chosen = np.ascontiguousarray(windows[*places.T].transpose(0, 2, 3, 1))
-        patches = np.empty((len(chosen), chosen[0].size), np.float32)
-        _normalised_patches(chosen, size, layer == 0, CONTRAST_FLOOR[layer > 0], patches)
+        patches = self._patches(layer).rows(chosen)
         variances, axes = principal_axes(patches, np.zeros_like(patches[0]))
         whitening = (axes.T / np.sqrt(variances + WHITENING_FLOOR[layer > 0])).astype(np.float32)
-        filters = spherical_kmeans(patches @ whitening, atoms // 2, rng) @ whitening.T
-        twins = filters.reshape(len(filters), size, size, -1)[:, :, ::-1]
-        twins = twins * self._signs(layer - 1) if layer else twins
-        filters = np.concatenate([filters, twins.reshape(filters.shape)]).T
-        return np.ascontiguousarray(filters / ((patches[:4096] @ filters).std() or 1))
+        filters = whitening @ spherical_kmeans(patches @ whitening, atoms // 2, rng).T
+        return filters / ((patches[:4096] @ filters).std() or 1)
 
     def _extract(self, images: list[Array]) -> Array:
         maps = self._stack(images, self.channels_).astype(np.float32)
@@ -161,7 +169,7 @@ class PatchFeatures(FixedSizeExtractor):
     def _layer(self, layer: int, maps: Array) -> Array:
         grid, channels = self.grids[layer], self.channels[layer]
         result = np.empty((len(maps), grid, grid, channels), np.float32)
-        for rows in chunks(len(maps), ROWS_PER_PRODUCT // 2 // grid**2):
+        for rows in chunks(len(maps), CELLS_PER_PRODUCT // grid**2):
             pooled = self._pool(layer, maps[rows]).reshape(-1, 2, self.atoms[layer])
             cells = result[rows].reshape(-1, 2, channels // 2)
             for parity in range(2):
@@ -170,21 +178,19 @@ class PatchFeatures(FixedSizeExtractor):
         return result
 
     def _pool(self, layer: int, maps: Array) -> Array:
-        """Return shape (images, grid, grid, 2, atoms): symmetric then antisymmetric channels."""
-        size, grid, filters = self.patch_sizes[layer], self.grids[layer], self.filters_[layer]
-        maps = self._pad(layer, maps)
-        height, width = maps.shape[1] - size + 1, maps.shape[2] - size + 1
-        pooled = np.empty((len(maps), grid, grid, 2, filters.shape[1]), np.float32)
-        batch = max(1, ROWS_PER_PRODUCT // (height * width))
-        patches = np.empty((batch * height * width, len(filters)), np.float32)
-        responses = np.empty((len(patches), filters.shape[1]), np.float32)
-        down, across = _triangles(height, grid), _triangles(width, grid)
-        for rows in chunks(len(maps), batch):
-            used = (rows.stop - rows.start) * height * width
-            _normalised_patches(maps[rows], size, layer == 0, CONTRAST_FLOOR[layer > 0], patches)
-            np.matmul(patches[:used], filters, out=responses[:used])
-            _rectify_and_pool(responses, down, across, pooled[rows])
-        return pooled
+        return self._twins[layer].pool(self._pad(layer, maps), self.grids[layer])
+
+    def _patches(self, layer: int) -> Patches:
+        signs = self._signs(layer - 1) if layer else np.ones(self.channels_, np.float32)
+        return Patches(self.patch_sizes[layer], signs, layer == 0, CONTRAST_FLOOR[layer > 0])
+
+    @cached_property
+    def _twins(self) -> list[TwinFilters]:
+        return [self._fold(layer) for layer in range(len(self.atoms))]
+
+    def _fold(self, layer: int) -> TwinFilters:
+        is_rounded = layer in self.rounded_layers_
+        return TwinFilters(self._patches(layer), self.filters_[layer], is_rounded)
 
     def _pad(self, layer: int, maps: Array) -> Array:
         """Later layers' maps are small, so their borders count. Zero is their mean."""
@@ -210,77 +216,9 @@ def _learn_projection(pooled: Array, channels: int) -> tuple[Array, Array]:
     variances = np.zeros((2, channels // 2))
     projection = np.zeros((2, cells.shape[2], channels // 2), np.float32)
     for parity in range(2):
-        found, axes = principal_axes(cells[:, parity], means[parity], channels // 2)
+        found, axes = leading_axes(cells[:, parity], means[parity], channels // 2)
         variances[parity, : len(found)], projection[parity, :, : len(found)] = found, axes.T
     scales = whitening_scales(variances, CHANNEL_WHITENING)
     scales /= np.sqrt(np.mean(variances * scales**2)) or 1
     projection *= scales[:, None]
     return np.einsum("pa,pac->pc", means, projection).ravel(), projection
-
-
-@cache
-def _triangles(length: int, cells: int) -> Array:
-    """Weights (length, cells) of overlapping triangular windows, each summing to one."""
-    position = (np.arange(length)[:, None] + 0.5) * cells / length - 0.5
-    weights = np.maximum(1 - np.abs(position - np.arange(cells)) / max(1, cells / length), 0)
-    return (weights / weights.sum(axis=0)).astype(np.float32)
-
-
-@vectorised
-def _normalised_patches(maps: Array, size: int, centre: bool, floor: float, out: Array) -> None:
-    """Write every patch of `maps` as a row of `out`, divided by its contrast."""
-    count, height, width, channels = maps.shape
-    lines, span, length = maps.reshape(count, height, -1), size * channels, out.shape[1]
-    row = 0
-    for image in range(count):
-        for y in range(height - size + 1):
-            for x in range(width - size + 1):
-                for dy in range(size):
-                    source, target = np.uint64(x * channels), np.uint64(dy * span)
-                    for k in range(np.uint64(span)):
-                        out[row, target + k] = lines[image, y + dy, source + k]
-                total = squares = np.float32(0)
-                for k in range(length):
-                    total += out[row, k]
-                    squares += out[row, k] * out[row, k]
-                mean = np.float32(total / length if centre else 0)
-                scale = np.float32(1 / np.sqrt(squares / length - mean * mean + floor))
-                for k in range(length):
-                    out[row, k] = (out[row, k] - mean) * scale
-                row += 1
-
-
-@vectorised
-def _rectify_and_pool(responses: Array, down: Array, across: Array, out: Array) -> None:
-    """Pool max(±response − threshold, 0), take roots, then add and subtract mirror twins."""
-    grid, atoms, zero = out.shape[1], responses.shape[1], np.float32(0)
-    half = atoms // 2
-    line, cells = np.zeros((grid, 2, atoms), np.float32), np.zeros(out.shape[1:], np.float32)
-    flat_line, cell_rows = line.ravel(), cells.reshape((grid, -1))
-    sums, parities = cells.reshape((-1, 2, 2, half)), out.reshape((len(out), -1, 2, 2, half))
-    row = 0
-    for image in range(len(out)):
-        for y in range(len(down)):
-            for x in range(len(across)):
-                for column in range(grid):
-                    weight = across[x, column]
-                    if weight > 0:
-                        for k in range(atoms):
-                            response = responses[row, k]
-                            line[column, 0, k] += weight * max(response - THRESHOLD, zero)
-                            line[column, 1, k] += weight * max(-response - THRESHOLD, zero)
-                row += 1
-            for cell_row in range(grid):
-                weight = down[y, cell_row]
-                if weight > 0:
-                    for k in range(len(flat_line)):
-                        cell_rows[cell_row, k] += weight * flat_line[k]
-            for k in range(len(flat_line)):
-                flat_line[k] = 0
-        for cell in range(len(sums)):
-            for sign in range(2):
-                for k in range(half):
-                    own, twin = np.sqrt(sums[cell, sign, 0, k]), np.sqrt(sums[cell, sign, 1, k])
-                    parities[image, cell, 0, sign, k] = own + twin
-                    parities[image, cell, 1, sign, k] = own - twin
-        cells.fill(0)

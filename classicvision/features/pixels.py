@@ -25,6 +25,8 @@ class Pixels(FixedSizeExtractor):
     [[1.0, 0.0, 0.0, 1.0]]
     """
 
+    precision = np.float16
+
     colour: bool = True
     patch: Count | None = None
 

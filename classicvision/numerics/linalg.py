@@ -20,6 +20,7 @@ NARROW = 512
 NOISE_FLOOR = 1e-6
 # Up to this size, all eigenvectors cost less than importing the solver for a few.
 FULL_DECOMPOSITION = 1024
+POWER_ITERATIONS = 2
 SMALLER = "Lower the features' size, words, gaussians or channels"
 
 
@@ -146,6 +147,22 @@ def principal_axes(X: Array, mean: Array, count: int | None = None) -> tuple[Arr
         variances, vectors = _leading_eigenpairs(centred @ centred.T / len(X), count, X.dtype)
         axes = unit_rows(vectors.T @ centred)
     return np.maximum(variances, 0), fix_signs(axes)
+
+
+def leading_axes(X: Array, mean: Array, count: int) -> tuple[Array, Array]:
+    """As `principal_axes`, but a few axes of a large matrix are only approximated.
+
+    The rows are first projected on a subspace that holds nearly as much of their variance as the
+    true axes do (Halko, Martinsson and Tropp, 2011).
+    """
+    if min(X.shape) <= max(FULL_DECOMPOSITION, 4 * count):
+        return principal_axes(X, mean, count)
+    centred = X - mean
+    basis = centred[np.linspace(0, len(X) - 1, count + count // 2).astype(int)].T
+    for _ in range(POWER_ITERATIONS):
+        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    variances, axes = principal_axes(centred @ basis, np.zeros_like(basis[0]), count)
+    return variances, fix_signs(axes @ basis.T)
 
 
 def _leading_eigenpairs(matrix: Array, count: int | None, dtype: DTypeLike) -> tuple[Array, Array]:

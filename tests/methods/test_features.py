@@ -68,7 +68,9 @@ def test_patch_layer_matches_the_plain_formula():
     patches = (windows - windows.mean(2, keepdims=True)) / np.sqrt(
         windows.var(2, keepdims=True) + 100
     )
-    responses = patches @ extractor.filters_[0]
+    filters = extractor.filters_[0]
+    twins = filters.reshape(5, 5, 3, 8)[:, ::-1].reshape(75, 8)
+    responses = patches @ np.hstack([filters, twins])
     triangles = np.maximum(1 - np.abs(np.arange(28)[:, None] - [3, 10, 17, 24]) / 7, 0)
     triangles /= triangles.sum(axis=0)
     active = np.maximum(np.stack([responses, -responses], axis=2) - 0.5, 0)
@@ -76,6 +78,16 @@ def test_patch_layer_matches_the_plain_formula():
     parities = np.stack([own + twin, own - twin]).reshape(2, 16, 16)
     expected = np.hstack(parities @ extractor.projections_[0]) - extractor.means_[0]
     np.testing.assert_allclose(extractor.transform(IMAGES)[0], expected.ravel(), atol=2e-3)
+
+
+def test_a_wide_layer_in_integers_is_close_to_the_same_in_floats():
+    wide = PatchFeatures(patch_sizes=[4, 3], atoms=[32, 600], grids=[10, 2], channels=[32, 16])
+    rounded = wide.fit_transform(IMAGES)
+    assert wide.rounded_layers_ == [1]
+    del wide._twins
+    wide.rounded_layers_ = []
+    plain = wide.transform(IMAGES)
+    assert 0 < np.linalg.norm(rounded - plain) < 0.03 * np.linalg.norm(plain - plain.mean(axis=0))
 
 
 @pytest.mark.parametrize(
