@@ -89,6 +89,7 @@ stages:
         - stages/extract.py
         - classicvision/features/${item.method}.py
         - classicvision/features/base.py
+        - classicvision/features/patches.py
         - classicvision/images/arrays.py
         - classicvision/images/views.py
         - classicvision/numerics

@@ -39,7 +39,36 @@ features:
     channels:
       - 128
       - 384
-    mirror: true
+    normalise: true
+    views:  # the average of an image's features and its mirror image's
+      - mirrored
+  covariances:  # which patterns occur together, in each quarter of the image
+    method: patch_covariance
+    channels:
+      - 72
+    views:
+      - mirrored
+
+encodings:
+  fisher:  # SIFT of the image at twice its size, which keeps the finest gradients
+    method: fisher
+    gaussians: 64
+    components: 32
+    position: 2
+    temperature: 3
+    views:
+      - mirrored
+    descriptor:
+      method: dense_sift
+      scales:
+        - 2
+      bin_sizes:
+        - 3
+        - 4
+        - 6
+        - 9
+      step: 4
+      root: true
 
 # Bags of visual words: the feature sets bow<size>, and the experiments bow<size>_<method>.
 vocabulary:
@@ -66,12 +95,6 @@ reductions:
     features: hog
     method: pca
     variance: 0.8
-  patches_pca:
-    features: patches
-    method: pca
-    components: 4096
-    normalise: true
-    mirror: true
   pixels_lda7:
     features: pixels
     method: lda
@@ -97,6 +120,16 @@ reductions:
     method: lda
     components: 13
 
+combinations:
+  second_order:
+    features:
+      - covariances
+      - fisher
+  everything:
+    features:
+      - patches
+      - second_order
+
 # A list of values is chosen among on validation.
 experiments:
   majority:
@@ -108,15 +141,25 @@ experiments:
     kernel: rbf
     C: 3
   patches_kernel_ridge:
-    features: patches_pca
+    features: patches
     method: kernel_ridge
     gamma: 1
-    alpha: 0.01
-    mirror: true
-  compact:  # under 20 MB with its extractor, and no stored examples
-    features: patches
+  combined_kernel_ridge:  # a kernel for each of the three sets
+    features: everything
+    method: kernel_ridge
+    gamma: 1
+    gamma_factors:
+      - 1
+      - 0.25
+      - 0.3
+    weights:
+      - 2
+      - 3
+      - 2
+  compact:  # linear weights, and no stored examples
+    features: second_order
     method: compact
-    mirror: true
+    products: 0
   pixels_lda7_knn:
     features: pixels_lda7
     method: knn

@@ -28,7 +28,7 @@ def main(study: Study, name: str) -> None:
 
     def write(path: Path) -> str:
         parts = (histograms[rows] for rows in row_chunks(histograms))
-        return write_matrix(path, len(histograms), parts)
+        return write_matrix(path, len(histograms), parts, histograms.dtype)
 
     save_feature_set(study.root, name, fitted[index], write)
 

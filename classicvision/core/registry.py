@@ -15,6 +15,7 @@ METHODS = {
         "filter_quantiles": "classicvision.features.filter_quantiles:FilterQuantiles",
         "orientation_field": "classicvision.features.orientation_field:OrientationField",
         "patches": "classicvision.features.patches:PatchFeatures",
+        "patch_covariance": "classicvision.features.patch_covariance:PatchCovariance",
         "vgg16": "classicvision.features.vgg16:VGG16Features",
         "embedding": "classicvision.features.embedding:Embedding",
     },

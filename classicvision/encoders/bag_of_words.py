@@ -32,6 +32,8 @@ class BagOfWords(Encoder):
     (2, 4)
     """
 
+    precision = np.float16
+
     words: Count = 200
     root: bool = True
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classicvision.core.estimator import Array, Count, NonNegative, estimator
+from classicvision.core.estimator import Array, Count, NonNegative, Positive, estimator
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.encoders.base import Encoder, descriptor_axes
 from classicvision.numerics.kmeans import kmeans
@@ -32,6 +32,9 @@ class FisherVectors(Encoder):
     saturate : bool, default=False
         In place of signed square roots, bound each Gaussian's mean offsets and add its share of
         the descriptors. A large plain region, such as sky, then cannot drown the rest.
+    temperature : float, default=1.0
+        Above 1, an image's descriptors are shared among more Gaussians, which steadies the vector
+        of an image that has few.
 
     Attributes
     ----------
@@ -55,6 +58,7 @@ class FisherVectors(Encoder):
     components: Count = 64
     position: NonNegative = 1.0
     saturate: bool = False
+    temperature: Positive = 1.0
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.mean_, variances, axes = descriptor_axes(descriptors, self.components)
@@ -79,7 +83,8 @@ class FisherVectors(Encoder):
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         cells = self._by_cell(self._terms(descriptors, positions), positions)
         normalise = self._saturated if self.saturate else self._rooted
-        vectors = np.stack([normalise(self._moments(terms)).ravel() for terms in cells])
+        moments = (self._moments(terms, self.temperature) for terms in cells)
+        vectors = np.stack([normalise(one).ravel() for one in moments])
         return unit_rows(unit_rows(vectors).ravel())
 
     def _rooted(self, moments: Array) -> Array:
@@ -104,13 +109,14 @@ class FisherVectors(Encoder):
         np.square(x, out=terms[1 + width :])
         return terms
 
-    def _moments(self, terms: Array) -> Array:
+    def _moments(self, terms: Array, temperature: float = 1) -> Array:
         """Return shape (gaussians, terms): the terms summed with each Gaussian's posteriors."""
         precisions = 1 / self.variances_
         constant = (np.log(self.variances_) + self.means_**2 * precisions).sum(axis=1)
         log_density = np.column_stack(
             [np.log(self.priors_) - constant / 2, self.means_ * precisions, -precisions / 2]
         )
+        log_density /= temperature
         moments = np.zeros_like(log_density)
         for some in chunks(terms.shape[1], TILE_DESCRIPTORS):
             moments += softmax(log_density @ terms[:, some], axis=0) @ terms[:, some].T

@@ -32,6 +32,8 @@ class EncoderSweep(Extractor):
     (4, 8)
     """
 
+    precision = BagOfWords.precision
+
     encoders: Sequence[BagOfWords]
 
     def _fit(self, images: Images) -> None:

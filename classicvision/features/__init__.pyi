@@ -4,6 +4,7 @@ from .filter_quantiles import FilterQuantiles as FilterQuantiles
 from .hog import HOG as HOG
 from .lbp import LocalBinaryPatterns as LocalBinaryPatterns
 from .orientation_field import OrientationField as OrientationField
+from .patch_covariance import PatchCovariance as PatchCovariance
 from .patches import PatchFeatures as PatchFeatures
 from .pixels import Pixels as Pixels
 from .vgg16 import VGG16Features as VGG16Features

@@ -24,6 +24,7 @@ from classicvision.numerics.linalg import (
     interleave,
     leading_axes,
     principal_axes,
+    unit_rows,
     whitening_scales,
 )
 
@@ -60,6 +61,8 @@ class PatchFeatures(FixedSizeExtractor):
         The responses are pooled into this many cells along each side.
     channels : sequence of int, default=(256,)
         The number of principal components that each cell keeps.
+    normalise : bool, default=False
+        Scale each cell of the output to unit length.
     random_state : int, default=0
         Seeds the sample of patches and their k-means.
 
@@ -85,6 +88,7 @@ class PatchFeatures(FixedSizeExtractor):
     atoms: PerLayer = (512,)
     grids: PerLayer = (4,)
     channels: PerLayer = (256,)
+    normalise: bool = False
     random_state: Seed = 0
 
     def check_settings(self) -> None:
@@ -137,10 +141,22 @@ class PatchFeatures(FixedSizeExtractor):
         return filters / ((patches[:4096] @ filters).std() or 1)
 
     def _extract(self, images: list[Array]) -> Array:
+        return self._cells(images).reshape(len(images), -1)
+
+    def _cells(self, images: list[Array]) -> Array:
+        """Return the output in shape (images, cells down, cells across, values)."""
         maps = self._stack(images, self.channels_).astype(np.float32)
         for layer in range(len(self.atoms)):
             maps = self._layer(layer, maps)
-        return maps.reshape(len(images), -1)
+        cells = self._summarise(maps)
+        return unit_rows(cells) if self.normalise else cells
+
+    def _summarise(self, maps: Array) -> Array:
+        return maps
+
+    def _output_signs(self) -> Array:
+        """What mirroring an image does to each value of an output cell."""
+        return self._signs(-1)
 
     def _describe(self, images: list[Array]) -> Array:
         if self.views or not self.mirror:
@@ -160,10 +176,8 @@ class PatchFeatures(FixedSizeExtractor):
 
         The latter are the right half's, reordered, so they cost nothing.
         """
-        grid = self.grids[-1]
-        maps = self._extract(images).reshape(len(images), grid, grid, -1)
-        left = maps[:, :, : grid // 2]
-        right = maps[:, :, : grid // 2 - 1 : -1] * self._signs(-1)
+        left, right = np.split(self._cells(images), 2, axis=2)
+        right = right[:, :, ::-1] * self._output_signs()
         return left.reshape(len(images), -1), right.reshape(len(images), -1)
 
     def _layer(self, layer: int, maps: Array) -> Array:

@@ -64,7 +64,7 @@ class TwinFilters:
     def pool(self, maps: Array, grid: int) -> Array:
         """Return shape (images, grid, grid, 2, 2 × pairs): symmetric then antisymmetric."""
         height, width = (side - self.patches.size + 1 for side in maps.shape[1:3])
-        down, across = _triangles(height, grid), _triangles(width, grid)
+        down, across = triangular_windows(height, grid), triangular_windows(width, grid)
         pooled = np.empty((len(maps), grid, grid, 2, 2, len(self.steps)), np.float32)
         for images in chunks(len(maps), ROWS_PER_PRODUCT // (height * width)):
             even, odd, steps = self._products(self.patches.rows(maps[images]))
@@ -84,7 +84,7 @@ class TwinFilters:
 
 
 @cache
-def _triangles(length: int, cells: int) -> Array:
+def triangular_windows(length: int, cells: int) -> Array:
     """Weights (length, cells) of overlapping triangular windows, each summing to one."""
     position = (np.arange(length)[:, None] + 0.5) * cells / length - 0.5
     weights = np.maximum(1 - np.abs(position - np.arange(cells)) / max(1, cells / length), 0)

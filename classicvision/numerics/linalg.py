@@ -21,6 +21,7 @@ NOISE_FLOOR = 1e-6
 # Up to this size, all eigenvectors cost less than importing the solver for a few.
 FULL_DECOMPOSITION = 1024
 POWER_ITERATIONS = 2
+ROOT_ITERATIONS = 5
 SMALLER = "Lower the features' size, words, gaussians or channels"
 
 
@@ -163,6 +164,23 @@ def leading_axes(X: Array, mean: Array, count: int) -> tuple[Array, Array]:
         basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
     variances, axes = principal_axes(centred @ basis, np.zeros_like(basis[0]), count)
     return variances, fix_signs(axes @ basis.T)
+
+
+def approximate_square_roots(matrices: Array) -> Array:
+    """The roots of a stack of positive semi-definite matrices, by Newton–Schulz iterations.
+
+    They need only matrix products, and a fraction of an eigendecomposition's time. Eigenvalues
+    below about 1/20 of a matrix's norm get less than their root, which costs no accuracy.
+    """
+    norms = np.sqrt(squared_norms(matrices.reshape(len(matrices), -1)))[:, None, None]
+    roots, identity = matrices / norms, np.eye(matrices.shape[1], dtype=matrices.dtype)
+    step = inverses = 1.5 * identity - 0.5 * roots
+    for iteration in range(1, ROOT_ITERATIONS):
+        roots = roots @ step
+        if iteration > 1:
+            inverses = step @ inverses
+        step = 1.5 * identity - 0.5 * (inverses @ roots)
+    return roots @ step * np.sqrt(norms)
 
 
 def _leading_eigenpairs(matrix: Array, count: int | None, dtype: DTypeLike) -> tuple[Array, Array]:

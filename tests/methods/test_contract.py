@@ -38,6 +38,7 @@ EXTRACTORS = [
     encoders.VLAD(descriptor=descriptors.ContourDescriptor(points=32), words=2),
     features.FilterQuantiles(),
     features.OrientationField(views=["turned"]),
+    features.PatchCovariance(patch_sizes=[3], atoms=[8], grids=[4], channels=[4], normalise=True),
 ]
 REDUCERS = [
     reduction.PCA(),

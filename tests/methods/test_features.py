@@ -5,9 +5,17 @@ from helpers import noise
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage.feature import hog, local_binary_pattern
 
-from classicvision.features import HOG, ColourHistogram, LocalBinaryPatterns, PatchFeatures, Pixels
+from classicvision.features import (
+    HOG,
+    ColourHistogram,
+    LocalBinaryPatterns,
+    PatchCovariance,
+    PatchFeatures,
+    Pixels,
+)
 from classicvision.features.hog import laplacian_edges
 from classicvision.features.lbp import pattern_codes
+from classicvision.numerics.linalg import leading_axes
 
 IMAGES = np.stack([noise(seed) for seed in range(12)])
 
@@ -80,6 +88,33 @@ def test_patch_layer_matches_the_plain_formula():
     np.testing.assert_allclose(extractor.transform(IMAGES)[0], expected.ravel(), atol=2e-3)
 
 
+def test_patch_covariance_matches_the_plain_formula():
+    settings = {"atoms": [16], "channels": [4], "grids": [8]}
+    maps = PatchFeatures(**settings).fit_transform(IMAGES)[0].reshape(8, 8, 4)
+    cells = np.dstack([maps, np.ones((8, 8))])
+    triangles = np.maximum(1 - np.abs(np.arange(8)[:, None] - [1.5, 5.5]) / 4, 0)
+    triangles /= triangles.sum(axis=0)
+    moments = np.einsum("ya,xb,yxi,yxj->abij", triangles, triangles, cells, cells)
+    values, vectors = np.linalg.eigh(moments)
+    roots = vectors * np.sqrt(values)[..., None, :] @ vectors.mT
+    expected = roots[..., np.tri(5, dtype=bool)].ravel()
+    found = PatchCovariance(**settings).fit_transform(IMAGES)[0]
+    assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
+
+
+def test_normalised_cells_have_unit_length():
+    features = PatchFeatures(atoms=[16], channels=[6], normalise=True).fit_transform(IMAGES)
+    np.testing.assert_allclose(np.linalg.norm(features.reshape(-1, 6), axis=1), 1, rtol=1e-5)
+
+
+def test_leading_axes_hold_nearly_as_much_variance_as_the_true_ones():
+    X = np.float32(np.random.default_rng(0).normal(size=(1200, 1100)) / np.arange(1, 1101) ** 0.7)
+    variances, axes = leading_axes(X, X.mean(axis=0), 20)
+    np.testing.assert_allclose(axes @ axes.T, np.eye(20), atol=1e-4)
+    np.testing.assert_allclose((X @ axes.T).var(axis=0), variances, rtol=1e-3)
+    assert variances.sum() > 0.99 * np.linalg.eigvalsh(np.cov(X.T, bias=True))[-20:].sum()
+
+
 def test_a_wide_layer_in_integers_is_close_to_the_same_in_floats():
     wide = PatchFeatures(patch_sizes=[4, 3], atoms=[32, 600], grids=[10, 2], channels=[32, 16])
     rounded = wide.fit_transform(IMAGES)
@@ -96,6 +131,7 @@ def test_a_wide_layer_in_integers_is_close_to_the_same_in_floats():
         HOG(),
         PatchFeatures(atoms=[16], channels=[8]),
         PatchFeatures(patch_sizes=[4, 3, 2], atoms=[8] * 3, grids=[9, 6, 2], channels=[6] * 3),
+        PatchCovariance(atoms=[16], channels=[8]),
     ],
 )
 def test_mirroring_an_image_negates_the_odd_columns(extractor):

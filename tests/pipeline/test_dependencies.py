@@ -133,7 +133,12 @@ def test_the_report_and_the_commands_make_no_other_stage_stale(stages):
 
 def test_a_methods_code_is_a_dependency_only_of_the_stages_that_use_it(stages):
     # Other methods build on these, and dvc.yaml cannot say which.
-    shared = {"models.kernel_ridge", "models.kernel_sum", "descriptors.dense_sift"}
+    shared = {
+        "models.kernel_ridge",
+        "models.kernel_sum",
+        "descriptors.dense_sift",
+        "features.patches",
+    }
     for family in ("features", "descriptors", "encoders", "reduction", "models"):
         for module in {f"{family}.{method}" for method in METHODS[family]} - shared:
             users = {name for name in stages if module in modules_used(name, "digits")}

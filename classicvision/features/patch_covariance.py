@@ -1,0 +1,72 @@
+"""Second-order pooling of patch-dictionary maps, with a matrix square root (Lin and Maji, 2017)."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.parallel import chunks
+from classicvision.features.patches import PatchFeatures, PerLayer
+from classicvision.numerics.convolution import triangular_windows
+from classicvision.numerics.linalg import approximate_square_roots
+
+# This many values of the matrices stay in the core's cache.
+CACHED_VALUES = 2**15
+
+
+@estimator
+class PatchCovariance(PatchFeatures):
+    """How the channels of `PatchFeatures` vary together, in overlapping windows of the last grid.
+
+    Where `PatchFeatures` tells which patterns a region has, this tells which of them meet. A window
+    has (channels + 1)(channels + 2) / 2 columns, and mirroring costs no time here either.
+
+    Parameters
+    ----------
+    atoms, grids, channels : sequence of int, default=(256,), (14,), (64,)
+        As in `PatchFeatures`. A window should hold about as many cells as there are channels.
+    windows : int, default=2
+        The number of windows along each side, which must be even.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(256, size=(2, 32, 32), dtype=np.uint8)
+    >>> PatchCovariance(atoms=[8], channels=[4]).fit_transform(images).shape
+    (2, 60)
+    """
+
+    atoms: PerLayer = (256,)
+    grids: PerLayer = (14,)
+    channels: PerLayer = (64,)
+    windows: Count = 2
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.windows % 2 or self.windows > self.grids[-1]:
+            raise InputError("windows must be an even number, and at most the last of grids.")
+
+    def _summarise(self, maps: Array) -> Array:
+        # A constant channel puts the channels' means among their products.
+        cells = np.pad(maps, [(0, 0), (0, 0), (0, 0), (0, 1)], constant_values=1)
+        cells = cells.reshape(len(maps), -1, cells.shape[-1])
+        first, second = np.tril_indices(cells.shape[-1])
+        result = np.empty((len(maps), self.windows**2, len(first)), np.float32)
+        for images in chunks(len(maps), CACHED_VALUES // cells.shape[-1] ** 2):
+            for window, (inside, weights) in enumerate(_windows(self.grids[-1], self.windows)):
+                weighted = cells[images, inside] * weights
+                roots = approximate_square_roots(weighted.mT @ weighted)
+                result[images, window] = roots[:, first, second]
+        return result.reshape(len(maps), self.windows, self.windows, -1)
+
+    def _output_signs(self) -> Array:
+        signs = np.append(self._signs(-1), np.float32(1))
+        return np.outer(signs, signs)[np.tril_indices(len(signs))]
+
+
+@cache
+def _windows(grid: int, count: int) -> Sequence[tuple[Array, Array]]:
+    """For each window, the cells that it covers and the square roots of their weights."""
+    along = triangular_windows(grid, count).T
+    return [(np.flatnonzero(row), np.sqrt(row[row > 0, None])) for row in np.kron(along, along)]
