@@ -38,14 +38,12 @@ features:
       - 4
     channels:
       - 128
-      - 384
+      - 512
     normalise: true
     views:  # the average of an image's features and its mirror image's
       - mirrored
   covariances:  # which patterns occur together, in each quarter of the image
     method: patch_covariance
-    channels:
-      - 72
     views:
       - mirrored
 
@@ -143,13 +141,13 @@ experiments:
   patches_kernel_ridge:
     features: patches
     method: kernel_ridge
-    gamma: 1
+    gamma: 0.8
   combined_kernel_ridge:  # a kernel for each of the three sets
     features: everything
     method: kernel_ridge
     gamma: 1
     gamma_factors:
-      - 1
+      - 0.8
       - 0.25
       - 0.3
     weights:

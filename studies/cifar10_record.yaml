@@ -22,44 +22,96 @@ features:
       - 4
     channels:
       - 128
-      - 384
-    mirror: true
+      - 512
+    normalise: true
+    views:
+      - mirrored
+  covariances:
+    method: patch_covariance
+    atoms:
+      - 512
+    channels:
+      - 128
+    views:
+      - mirrored
 
 encodings:
   fisher:
     method: fisher
-    gaussians: 128
-    components: 40
+    components: 48
     position: 2
-    mirror: true
+    temperature: 3
+    views:
+      - mirrored
     descriptor:
       method: dense_sift
-      bin_sizes:
+      scales:
         - 2
+      bin_sizes:
         - 3
         - 4
-      step: 1
+        - 6
+        - 9
+      step: 4
       root: true
+  sift_covariances:
+    method: covariance
+    components: 48
+    pyramid:
+      - 2
+    views:
+      - mirrored
+    descriptor:
+      method: dense_sift
+      scales:
+        - 2
+      bin_sizes:
+        - 4
+        - 6
+        - 8
+      step: 4
+      root: true
+  patch_fisher:
+    method: fisher
+    gaussians: 64
+    components: 24
+    position: 2
+    temperature: 2
+    views:
+      - mirrored
+    descriptor:
+      method: patch
+      scales:
+        - 1
+        - 0.5
+      step: 1
 
 vocabulary:
   sizes: []
 
 combinations:
-  patches_fisher:
+  everything:
     features:
       - patches
+      - covariances
       - fisher
+      - sift_covariances
+      - patch_fisher
 
 experiments:
   record_kernel_ridge:
-    features: patches_fisher
+    features: everything
     method: kernel_ridge
     gamma: 1
     weights:
-      - 1
-      - 1
+      - 2
+      - 3
+      - 2
+      - 1.2
+      - 0.8
     gamma_factors:
-      - 1
+      - 0.8
+      - 0.25
       - 0.3
-    alpha: 0.01
-    mirror: true
+      - 0.3
+      - 0.3

@@ -5,6 +5,7 @@ dataset:
   path: data/raw
   crop: true
   max_side: 160
+  folds: 5  # one split of four images a breed would choose by luck
 
 selection:
   metric: balanced_accuracy
@@ -25,7 +26,25 @@ features:
     channels:
       - 64
       - 1024
-    mirror: true
+    views:
+      - mirrored
+  covariances:
+    method: patch_covariance
+    size: 128
+    patch_sizes:
+      - 5
+      - 3
+    atoms:
+      - 128
+      - 512
+    grids:
+      - 40
+      - 20
+    channels:
+      - 48
+      - 128
+    views:
+      - mirrored
 
 encodings:
   pyramid:  # 256 words in 1 + 4 + 16 cells: 5,376 values
@@ -45,27 +64,71 @@ encodings:
       root: true
   sift_fisher:
     method: fisher
-    mirror: true
+    temperature: 2
+    position: 0.5
+    saturate: true
+    views:
+      - mirrored
     descriptor:
       method: dense_sift
-      bin_sizes:
-        - 3
-        - 4
-        - 6
-        - 8
+      scales:
+        - 1.4
+        - 1
+        - 0.7
+        - 0.5
+        - 0.35
+      step: 4
+      root: true
+  centre_fisher:  # mostly dog, and little background
+    method: fisher
+    centre: 0.7
+    temperature: 2
+    position: 0.5
+    saturate: true
+    views:
+      - mirrored
+    descriptor:
+      method: dense_sift
+      scales:
+        - 1.4
+        - 1
+        - 0.7
+        - 0.5
+        - 0.35
       step: 3
-      blur: 0.1
       root: true
   colour_fisher:
     method: fisher
     components: 48
-    mirror: true
+    temperature: 2
+    position: 0.5
+    saturate: true
+    views:
+      - mirrored
     descriptor:
       method: colour
-      bin_sizes:
-        - 4
-        - 8
+      scales:
+        - 1
+        - 0.7
+        - 0.5
+        - 0.35
       step: 4
+  patch_fisher:
+    method: fisher
+    components: 32
+    position: 0.5
+    saturate: true
+    views:
+      - mirrored
+    descriptor:
+      method: patch
+      scales:
+        - 1
+        - 0.7
+        - 0.5
+        - 0.35
+        - 0.25
+      step: 3
 
 vocabulary:
   sizes: []
@@ -80,11 +143,14 @@ combinations:
   fisher:
     features:
       - sift_fisher
+      - centre_fisher
       - colour_fisher
-  fisher_patches:
+      - patch_fisher
+  everything:
     features:
       - fisher
       - patches
+      - covariances
 
 experiments:
   pyramid_knn:
@@ -115,20 +181,25 @@ experiments:
     features: fisher
     method: kernel_ridge
     gamma: 0.2
-    mirror: true
+    alpha: 0.05
     weights:
-      - 3
-      - 2
-    class_weight: balanced
-  combined_kernel_ridge:
-    features: fisher_patches
-    method: kernel_ridge
-    gamma: 0.2
-    mirror: true
-    weights:
-      - 3
       - 2
       - 1
+      - 1
+      - 1
+    class_weight: balanced
+  combined_kernel_ridge:
+    features: everything
+    method: kernel_ridge
+    gamma: 0.2
+    alpha: 0.05
+    weights:
+      - 6
+      - 3
+      - 3
+      - 3
+      - 2
+      - 3
     class_weight: balanced
 
 curves:

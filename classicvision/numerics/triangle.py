@@ -8,6 +8,8 @@ from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks, parallel_map, parallel_stream
 
 PANEL_COLUMNS, TILE_ROWS = 512, 1024
+# Up to this many vectors, a tile is multiplied in strips, which OpenBLAS does not first copy.
+FEW_VECTORS, STRIP_ROWS = 16, 64
 LEVELS = 2**16 - 1
 # The standard deviation of an entry's error in 16-bit fixed point.
 FIXED_POINT_ERROR = 1 / LEVELS / 12**0.5
@@ -45,13 +47,18 @@ class Triangle:
         """The share of the product that comes from one panel and its transpose."""
         columns = self.panels[index]
         part = np.zeros_like(vectors[: columns.stop])
+        right, count = np.asfortranarray(vectors[columns]), vectors.shape[1]
+        height = STRIP_ROWS if count <= FEW_VECTORS else PANEL_COLUMNS
         for position, rows in enumerate(_tile_rows(columns)):
             is_kept = index < len(self.kept)
             stored = self.kept[index][position] if is_kept else self._compute(rows, columns)
             values = stored.astype(vectors.dtype, copy=False)
-            part[rows] += values @ vectors[columns]
-            if rows != columns:
-                part[columns] += values.T @ vectors[rows]
+            if rows == columns:
+                part[rows] += values @ right
+            else:
+                strips = values.reshape(-1, height, len(right))
+                part[rows] += (strips @ right).reshape(-1, count)
+                part[columns] += (vectors[rows].reshape(-1, height, count).mT @ strips).sum(0).T
         return part
 
     def _compute_panel(self, columns: slice) -> list[Array]:

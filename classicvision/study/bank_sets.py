@@ -19,7 +19,7 @@ MOST_VALUES = 5.5e8
 IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
 # The covariance of a few components settles with fewer.
 GRAIN_WINDOWS = 1000
-SMALL_SIDE = 64
+SMALL_SIDE, TINY_SIDE = 64, 48
 CENTRE = 0.6
 OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
 MOST_GAUSSIANS, DESCRIPTORS_PER_GAUSSIAN = 64, 50
@@ -71,6 +71,7 @@ class Bank:
         candidates = [
             self._patches(),
             self._gradients(),
+            self._pairs() if self.is_small else None,
             self._quantiles(),
             self._layout(),
             self._relief(),
@@ -121,6 +122,14 @@ class Bank:
         columns = layers["grids"][-1] ** 2 * channels[-1] // 2
         return FeatureSet("patches", "learned patterns, in layers", settings, columns, milliseconds)
 
+    def _pairs(self) -> FeatureSet:
+        size = max(32, self.side)
+        channels = 64 if self.most_columns >= FULL_COLUMNS else 48
+        settings = {"method": "patch_covariance", "size": size, "atoms": [128]}
+        settings |= {"channels": [channels], "views": ["mirrored"]}
+        about, columns = "which learned patterns occur together", (channels + 1) * (channels + 2)
+        return FeatureSet("pairs", about, settings, columns, 0.7 + size**2 / 4000)
+
     def _strokes(self) -> FeatureSet:
         settings = {"method": "patches", "size": 32, "patch_sizes": [3], "atoms": [128]}
         settings |= {"grids": [8], "channels": [24]}
@@ -158,6 +167,11 @@ class Bank:
         settings = {"method": "fisher", "components": 32 if self.is_small else 48}
         settings["position"] = 2 if self.is_small else 1
         descriptor = self._sift("dense_sift", self.side, [2, 4], OCTAVES)
+        if self.side < TINY_SIDE:
+            # Differences between neighbouring pixels miss the finest gradients, unless enlarged.
+            step = max(4, self._step(self.side, [2] * 4))
+            descriptor |= {"bin_sizes": [3, 4, 6, 9], "scales": [2], "step": step}
+            settings["temperature"] = 2
         return self._encoding("gradients", about, settings, descriptor)
 
     def _texture(self) -> FeatureSet | None:
@@ -198,7 +212,7 @@ class Bank:
         """A small image cannot spare pixels, so it gets more sizes of cell and fewer scales."""
         if self.is_small:
             bin_sizes = [2, 3, 4]
-            scales = [1] if side < 48 else [1, 0.5]
+            scales = [1] if side < TINY_SIDE else [1, 0.5]
         step = max(2, self._step(side, scales * len(bin_sizes)))
         return {
             "method": method,

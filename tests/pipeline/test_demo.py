@@ -34,7 +34,7 @@ from classicvision.study.study import Study
 
 # For each results version: a checksum of the split, features' mean sizes, and log losses.
 RESULTS = {
-    "2": (
+    "3": (
         1927500111,
         {
             "hog": 0.1227,
