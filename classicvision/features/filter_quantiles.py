@@ -7,6 +7,7 @@ from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.jit import vectorised
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import to_grey, to_rgb
+from classicvision.numerics.ranks import values_at_ranks
 
 LOWER_TAIL = np.array([0.0003, 0.002, 0.01, 0.04, 0.12, 0.3])
 QUANTILES = np.concatenate([LOWER_TAIL, [0.5], 1 - LOWER_TAIL[::-1]])
@@ -99,6 +100,5 @@ def _responses(bordered: Array) -> Array:
 
 
 def _quantiles(rows: Array) -> Array:
-    """One row's quantiles after another's. Sorts the rows, which beats selecting 13 ranks."""
-    rows.sort()
-    return rows[:, (QUANTILES * rows.shape[1]).astype(int)].ravel()
+    """One row's quantiles after another's."""
+    return values_at_ranks(rows, (QUANTILES * rows.shape[1]).astype(int)).ravel()

@@ -16,7 +16,7 @@ from classicvision.core.parallel import chunks
 LARGEST, ZERO = 63, 64
 # The most columns whose products add up exactly in int32, and in float32.
 INT32_COLUMNS, FLOAT32_COLUMNS = 2**18, 2**12
-# Products with fewer multiplications do not repay the import of ONNX Runtime.
+# A few products with fewer multiplications do not repay the import of ONNX Runtime.
 SMALL_PRODUCT = 2**26
 
 
@@ -27,9 +27,9 @@ def transposed(codes: Array) -> Array:
     return (cv2.transpose(codes) - np.uint8(ZERO)).view(np.int8)
 
 
-def integer_product(codes: Array, right: Array) -> Array:
+def integer_product(codes: Array, right: Array, one_of_many: bool = False) -> Array:
     """Return (codes − ZERO) @ right as integers, using one thread."""
-    is_small = len(codes) * right.size < SMALL_PRODUCT
+    is_small = not one_of_many and len(codes) * right.size < SMALL_PRODUCT
     multiply = _in_floats if is_small else _in_integers
     pieces = chunks(len(right), FLOAT32_COLUMNS if is_small else INT32_COLUMNS)
     if len(pieces) == 1:

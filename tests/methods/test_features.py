@@ -16,6 +16,7 @@ from classicvision.features import (
 from classicvision.features.hog import laplacian_edges
 from classicvision.features.lbp import pattern_codes
 from classicvision.numerics.linalg import leading_axes
+from classicvision.numerics.ranks import values_at_ranks
 
 IMAGES = np.stack([noise(seed) for seed in range(12)])
 
@@ -113,6 +114,15 @@ def test_leading_axes_hold_nearly_as_much_variance_as_the_true_ones():
     np.testing.assert_allclose(axes @ axes.T, np.eye(20), atol=1e-4)
     np.testing.assert_allclose((X @ axes.T).var(axis=0), variances, rtol=1e-3)
     assert variances.sum() > 0.99 * np.linalg.eigvalsh(np.cov(X.T, bias=True))[-20:].sum()
+
+
+@pytest.mark.parametrize("length", [7, 5000])
+def test_values_at_ranks_are_those_of_a_sort(length):
+    rng = np.random.default_rng(length)
+    tails, ties = rng.standard_cauchy(length), rng.integers(-2, 3, length) * -1.0
+    rows = np.float32([tails, -np.abs(tails), ties, np.zeros(length), np.full(length, 128)])
+    ranks = np.sort([0, 0, length - 1, *rng.integers(length, size=10)])
+    np.testing.assert_array_equal(values_at_ranks(rows, ranks), np.sort(rows)[:, ranks])
 
 
 def test_a_wide_layer_in_integers_is_close_to_the_same_in_floats():

@@ -62,8 +62,8 @@ class LeaveGroupsOut:
             multiply = np.multiply if rows.shape[1] == 1 else np.matmul
             right[rows] -= multiply(within_group, self._inverse[rows])
         gradient = np.zeros_like(right)
-        for rows in chunks(len(right), PANEL_ROWS):
-            np.matmul(self._inverse[rows], right[:, : rows.stop], out=gradient[rows, : rows.stop])
+        for band in chunks(len(right), PANEL_ROWS):
+            np.matmul(self._inverse[band], right[:, : band.stop], out=gradient[band, : band.stop])
         gradient[np.diag_indices_from(gradient)] /= 2
         return gradient
 

@@ -88,7 +88,7 @@ def copying(matrix: Array, rows: Array, columns: Array) -> FillRows:
         def copy(run: Sequence[int]) -> None:
             _copy(matrix, rows[variables[run]], columns, cache.rows, slots[run], places)
 
-        share_out(copy, places[: len(variables)], len(variables) * len(columns))
+        share_out(copy, range(len(variables)), len(variables) * len(columns))
 
     return fill
 

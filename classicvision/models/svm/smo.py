@@ -232,7 +232,7 @@ def _largest(bits: Array, size: int) -> int:
 
 @vectorised
 def update_slopes(
-    slopes: Array, rows: Array, slots: Array, changes: Array, start: int, stop: int
+    slopes: Array, rows: Array, slots: Array, changes: Array, start: int | np.int64, stop: int
 ) -> None:
     """Subtract the changed rows in these columns, four in a pass, as memory traffic is the cost."""
     whole = len(slots) - len(slots) % 4
