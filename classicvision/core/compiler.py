@@ -13,10 +13,13 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
+# Its annotations lack the options that leave out wrappers.
+_njit: Any = numba.njit
+
 
 def entry_point(function: Callable[..., Any], options: dict[str, Any], files: list[str]) -> Any:
     """For calls from Python. `files` hold the kernels of other modules that it may call."""
-    dispatcher: Any = numba.njit(**options | {"no_cfunc_wrapper": True})(function)
+    dispatcher = _njit(no_cfunc_wrapper=True, **options)(function)
     # Without a folder that it can write to, Numba compiles in every process.
     with suppress(RuntimeError):
         dispatcher._cache = _QuickCache(function, files)
@@ -28,7 +31,7 @@ def callee(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     # Unless it is inlined, there are two copies that round differently: the process that compiles
     # runs the callee's own, and later ones run that in the cached caller.
     inlined = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(**options | inlined)(function)
+    return _njit(**inlined, **options)(function)
 
 
 class _CodeOnly(CompileResultCacheImpl):

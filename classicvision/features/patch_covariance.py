@@ -13,7 +13,7 @@ from classicvision.numerics.convolution import triangular_windows
 from classicvision.numerics.linalg import approximate_square_roots
 
 # This many values of the matrices stay in the core's cache.
-CACHED_VALUES = 2**15
+CACHED_VALUES = 2**16
 
 
 @estimator
@@ -49,20 +49,26 @@ class PatchCovariance(PatchFeatures):
 
     def _summarise(self, maps: Array) -> Array:
         # A constant channel puts the channels' means among their products.
-        cells = np.pad(maps, [(0, 0), (0, 0), (0, 0), (0, 1)], constant_values=1)
-        cells = cells.reshape(len(maps), -1, cells.shape[-1])
-        first, second = np.tril_indices(cells.shape[-1])
-        result = np.empty((len(maps), self.windows**2, len(first)), np.float32)
-        for images in chunks(len(maps), CACHED_VALUES // cells.shape[-1] ** 2):
-            for window, (inside, weights) in enumerate(_windows(self.grids[-1], self.windows)):
-                weighted = cells[images, inside] * weights
-                roots = approximate_square_roots(weighted.mT @ weighted)
-                result[images, window] = roots[:, first, second]
+        cells = np.concatenate([maps, np.ones_like(maps[..., :1])], axis=3)
+        width = cells.shape[-1]
+        cells, windows = cells.reshape(len(maps), -1, width), _windows(self.grids[-1], self.windows)
+        result = np.empty((len(maps), len(windows), len(_triangle(width))), np.float32)
+        for images in chunks(len(maps), CACHED_VALUES // (len(windows) * width**2)):
+            weighted = [cells[images, inside] * weights for inside, weights in windows]
+            moments = np.stack([window.mT @ window for window in weighted], axis=1)
+            roots = approximate_square_roots(moments.reshape(-1, width, width))
+            result[images] = roots.reshape(len(moments), len(windows), -1).take(_triangle(width), 2)
         return result.reshape(len(maps), self.windows, self.windows, -1)
 
     def _output_signs(self) -> Array:
         signs = np.append(self._signs(-1), np.float32(1))
-        return np.outer(signs, signs)[np.tril_indices(len(signs))]
+        return np.outer(signs, signs).take(_triangle(len(signs)))
+
+
+@cache
+def _triangle(width: int) -> Array:
+    """The places of a symmetric matrix's distinct values."""
+    return np.flatnonzero(np.tri(width))
 
 
 @cache
