@@ -1,5 +1,4 @@
-"""The patch encoder's and the kernel's share of the machine's matrix-product rates, and kernel
-ridge's time beside scikit-learn's.
+"""The kernel's share of the integer product's rate, and kernel ridge beside scikit-learn's.
 
 Only the arithmetic that the method needs is counted, and all of the time.
 """
@@ -13,13 +12,12 @@ from sklearn.kernel_ridge import KernelRidge
 
 from classicvision.core.parallel import parallel_map, worker_count
 from classicvision.core.registry import build
-from classicvision.features import PatchFeatures
 from classicvision.models import KernelRidgeClassifier
 from classicvision.numerics.products import integer_product, transposed
 from classicvision.report.markdown import table
 from classicvision.study.params import parse_yaml
 
-QUERIES = 2000
+QUERIES = 5000
 
 
 def float_rate() -> float:
@@ -34,16 +32,6 @@ def integer_rate() -> float:
     jobs = range(16 * worker_count())
     seconds, _ = timed(lambda: parallel_map(lambda _: integer_product(codes, right), jobs))
     return 2 * len(codes) * right.size * len(jobs) / seconds
-
-
-def encoder_rate(encoder: PatchFeatures, images: list[np.ndarray]) -> float:
-    operations, side = 0, encoder.shape_[0]
-    for layer, (size, grid) in enumerate(zip(encoder.patch_sizes, encoder.grids, strict=True)):
-        positions = side - (size - 1) % 2 if layer else side - size + 1
-        operations += 2 * positions**2 * encoder.filters_[layer].size
-        operations += 2 * grid**2 * encoder.projections_[layer].size
-        side = grid
-    return operations * len(images) / timed(lambda: encoder.transform(images))[0]
 
 
 def kernel_rate(X: np.ndarray, y: np.ndarray) -> float:
@@ -79,13 +67,11 @@ if __name__ == "__main__":
     images, names, _ = load_images("cifar10")
     settings = parse_yaml(Path("params.yaml").read_bytes())["features"]["patches"]
     encoder = build("features", settings).fit(images[:1000])
-    # The 3,072 columns that mirroring leaves as they are.
-    X = encoder.transform(images[:count])[:, ::2].copy()
+    X = encoder.transform(images[:count])
     y = np.unique(names[:count], return_inverse=True)[1]
     floats, integers = float_rate(), integer_rate()
     rates = {
         "float32 product": (floats, floats),
-        "patch encoder, of float32": (encoder_rate(encoder, images[:5000]), floats),
         "integer product": (integers, integers),
         "kernel, of integer": (kernel_rate(X, y), integers),
     }

@@ -47,6 +47,8 @@ def _extraction(extractor: Any, image: Array) -> int:
         # Each layer slides over the grid that the one before has pooled.
         places = [prod(shape), *(grid**2 for grid in extractor.grids)]
         learned = sum(f.size * n for f, n in zip(extractor.filters_, places, strict=False))
+        if list(extractor.views) == ["mirrored"] or (extractor.mirror and not extractor.views):
+            views //= 2  # the filters' twins give the mirrored view
     else:
         learned = _once(extractor)
     return views * (OPERATIONS_A_PIXEL * prod(shape) + learned)
