@@ -21,9 +21,9 @@ SHRUNK_REDUCTION = 0.2
 # It leaves out the variables that are pushed outwards by this share of the gap.
 SHRINKING_PULL = 0.25
 # It has at most this share of the variables, and is made once each has had this many passes.
-SHRUNK_SHARE, SHRINKING_PASSES = 0.25, 2
+SHRUNK_SHARE, SHRINKING_PASSES = 0.25, 16
 # From this many variables, threads share each update of the slopes, in spans of this length.
-SPLIT_SIZE, SPAN = 8192, 1024
+SPLIT_SIZE, SPAN = 16_384, 1024
 
 
 class Optimiser:

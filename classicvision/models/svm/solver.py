@@ -19,7 +19,7 @@ SMALLEST_CACHE = 3 * WORKING_SET
 # The tolerance starts here, and falls by this factor whenever few violators are left to join.
 FIRST_TOLERANCE, TIGHTENING = 1.5, 0.4
 # A batch has at least this many rows, which BLAS needs, and grows with the cache by this share.
-LEAST_BATCH, GROWTH = 192, 0.2
+LEAST_BATCH, GROWTH = 256, 0.3
 # Between batches, the optimiser may make this many passes over a row for each row of a batch.
 PATIENCE = 4
 # A variable at a bound counts as settled if its slope pushes outwards by more than this.
