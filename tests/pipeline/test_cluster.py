@@ -51,9 +51,9 @@ def test_same_outputs_as_threads_though_a_worker_is_killed(client, tmp_path):
     stop.set()
     assert killed.is_set()
     assert client.run(lambda dask_worker: dask_worker.id) != before
-    # Two chunks each to extract and encode, two candidates, several batches of class pairs and
+    # Two chunks each to extract and encode, two candidates, seven batches of class pairs and
     # eight trees.
-    assert client.cluster.scheduler.task_prefixes["run"].state_counts["memory"] >= 16
+    assert client.cluster.scheduler.task_prefixes["run"].state_counts["memory"] >= 21
     assert (spread / "dvc.lock").read_text() == (threads / "dvc.lock").read_text()
 
 
