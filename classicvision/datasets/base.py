@@ -82,10 +82,21 @@ class Sample:
 
 @dataclass(frozen=True)
 class Account:
-    """A data set's samples, and sentences on where their labels came from and what was left out."""
+    """What a data set holds.
+
+    Attributes
+    ----------
+    samples : list of Sample
+        The images that have a label.
+    notes : list of str
+        Sentences on where the labels came from, and on what was left out.
+    unlabelled : list of Sample
+        The images that have none. Their `label` is empty.
+    """
 
     samples: list[Sample]
     notes: list[str] = field(default_factory=list)
+    unlabelled: list[Sample] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
