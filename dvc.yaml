@@ -1,4 +1,4 @@
-# The one pipeline. Every study runs it, with its own params.yaml.
+# The pipeline of every ready-made study, with a stage for each feature set.
 #
 #   check → download → prepare → extract, encode, vocabulary → (reduce, combine)
 #                                                            → train → evaluate → review → report
@@ -7,7 +7,7 @@
 # The rest is covered by a version, which changes when results do.
 
 vars:
-  - pipeline_version: 2
+  - pipeline_version: 3
     # A section that params.yaml leaves out is empty.
     features: {}
     encodings: {}
@@ -20,7 +20,9 @@ vars:
 
 stages:
   check:
-    cmd: python -m classicvision.stages.check
+    cmd:
+      - python -c "import classicvision" || echo Activate the environment that has classicvision.
+      - python -m classicvision.stages.check
     params:
       - params.yaml:
     deps:
@@ -30,7 +32,8 @@ stages:
       - data/checked
       # Stands for all of params.yaml. As `params`, each copy would lengthen dvc.lock, which DVC
       # rewrites after every stage.
-      - data/checked-params.txt
+      - data/checked-params.txt:
+          persist: true  # so that the stage is not restored from the run cache, and tidies up
 
   download:
     cmd: python -m classicvision.stages.download
@@ -48,7 +51,9 @@ stages:
       - data/raw
 
   prepare:
-    cmd: python -m classicvision.stages.prepare
+    cmd:
+      - python -c "import classicvision" || echo Activate the environment that has classicvision.
+      - python -m classicvision.stages.prepare
     params:
       - dataset
     deps:
@@ -59,6 +64,7 @@ stages:
       - classicvision/datasets/base.py
       - classicvision/datasets/components.py
       - classicvision/datasets/copies.py
+      - classicvision/datasets/decoded.py
       - classicvision/datasets/dictionary.py
       - classicvision/datasets/groups.py
       - classicvision/datasets/packed_images.py
@@ -68,25 +74,24 @@ stages:
       - classicvision/datasets/splitting.py
       - classicvision/datasets/summary.py
       - classicvision/images
+      - classicvision/workflow/preparation.py
       - classicvision/results-version.txt
     outs:
       - data/images
       - data/split.npz
       - data/samples.csv
       - data/findings.json
-      - data/steps/images.npz:
-          persist: true  # so that `predict` outlives a run that finds no images
 
   extract:
     foreach: ${features}
     do:
-      cmd: python -m classicvision.stages.extract ${key}
+      cmd: python -m classicvision.stages.features ${key}
       params:
         - features.${key}
       deps:
         - data/images
-        - data/steps/images.npz
-        - stages/extract.py
+        - stages/features.py
+        - classicvision/workflow/extraction.py
         - classicvision/features/${item.method}.py
         - classicvision/features/base.py
         - classicvision/features/patches.py
@@ -102,13 +107,13 @@ stages:
   encode:
     foreach: ${encodings}
     do:
-      cmd: python -m classicvision.stages.encode ${key}
+      cmd: python -m classicvision.stages.features ${key}
       params:
         - encodings.${key}
       deps:
         - data/images
-        - data/steps/images.npz
-        - stages/encode.py
+        - stages/features.py
+        - classicvision/workflow/extraction.py
         - classicvision/encoders/${item.method}.py
         - classicvision/encoders/base.py
         - classicvision/descriptors/${item.descriptor.method}.py
@@ -127,14 +132,14 @@ stages:
   vocabulary:
     foreach: ${vocabulary.sizes}
     do:
-      cmd: python -m classicvision.stages.vocabulary bow${item}
+      cmd: python -m classicvision.stages.features bow${item}
       params:
         - vocabulary.sizes
         - vocabulary.encoder
       deps:
         - data/images
-        - data/steps/images.npz
-        - stages/vocabulary.py
+        - stages/features.py
+        - classicvision/workflow/extraction.py
         - classicvision/encoders/sweep.py
         - classicvision/encoders/bag_of_words.py
         - classicvision/encoders/base.py
@@ -154,13 +159,14 @@ stages:
   reduce:
     foreach: ${reductions}
     do:
-      cmd: python -m classicvision.stages.reduce ${key}
+      cmd: python -m classicvision.stages.features ${key}
       params:
         - reductions.${key}
       deps:
         - data/features/${item.features}
         - data/split.npz
-        - stages/reduce.py
+        - stages/features.py
+        - classicvision/workflow/derivation.py
         - classicvision/reduction/${item.method}.py
         - classicvision/numerics
         - classicvision/results-version.txt
@@ -173,7 +179,7 @@ stages:
   combine:
     foreach: ${combinations}
     do:
-      cmd: python -m classicvision.stages.combine ${key}
+      cmd: python -m classicvision.stages.features ${key}
       params:
         - combinations.${key}
       deps:
@@ -183,7 +189,8 @@ stages:
         - data/features/${item.features[-2]}
         - data/features/${item.features[-1]}
         - data/split.npz
-        - stages/combine.py
+        - stages/features.py
+        - classicvision/workflow/derivation.py
         - classicvision/reduction/concatenation.py
         - classicvision/numerics
         - classicvision/results-version.txt
@@ -197,6 +204,7 @@ stages:
       - data/images
       - data/split.npz
       - stages/novelty.py
+      - classicvision/workflow/novelty.py
       - classicvision/images/arrays.py
       - classicvision/training/appearance.py
       - classicvision/training/novelty.py
@@ -215,9 +223,12 @@ stages:
         - data/features/${item.features}
         - data/split.npz
         - stages/train.py
+        - classicvision/workflow/training.py
+        - classicvision/tasks
         - classicvision/models/${item.method}
         - classicvision/models/base.py
         - classicvision/models/blocks.py
+        - classicvision/models/folds.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics
@@ -230,15 +241,20 @@ stages:
     foreach: ${experiments}
     do:
       cmd: python -m classicvision.stages.evaluate ${key}
+      params:
+        - selection
       deps:
         - data/models/${key}.npz
         - data/features/${item.features}
         - data/split.npz
         - data/novelty.npz
         - stages/evaluate.py
+        - classicvision/workflow/evaluation.py
+        - classicvision/tasks
         - classicvision/models/${item.method}
         - classicvision/models/base.py
         - classicvision/models/blocks.py
+        - classicvision/models/folds.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics
@@ -271,9 +287,12 @@ stages:
       - data/features/bow${item.size}
       - data/split.npz
       - stages/train.py
+      - classicvision/workflow/training.py
+      - classicvision/tasks
       - classicvision/models/${item.method}
       - classicvision/models/base.py
       - classicvision/models/blocks.py
+      - classicvision/models/folds.py
       - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics
@@ -287,15 +306,20 @@ stages:
       size: ${vocabulary.sizes}
       method: ${vocabulary.models}
     cmd: python -m classicvision.stages.evaluate bow${item.size}_${item.method}
+    params:
+      - selection
     deps:
       - data/models/bow${item.size}_${item.method}.npz
       - data/features/bow${item.size}
       - data/split.npz
       - data/novelty.npz
       - stages/evaluate.py
+      - classicvision/workflow/evaluation.py
+      - classicvision/tasks
       - classicvision/models/${item.method}
       - classicvision/models/base.py
       - classicvision/models/blocks.py
+      - classicvision/models/folds.py
       - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics
@@ -326,9 +350,12 @@ stages:
         - data/features/${item.features}
         - data/split.npz
         - stages/curve.py
+        - classicvision/workflow/evaluation.py
+        - classicvision/tasks
         - classicvision/models/${item.method}
         - classicvision/models/base.py
         - classicvision/models/blocks.py
+        - classicvision/models/folds.py
         - classicvision/models/kernel_ridge
         - classicvision/models/kernel_sum
         - classicvision/numerics
@@ -347,8 +374,10 @@ stages:
       - data/samples.csv
       - data/findings.json
       - stages/review.py
+      - classicvision/workflow/review.py
       - classicvision/models/base.py
       - classicvision/models/blocks.py
+      - classicvision/models/folds.py
       - classicvision/models/kernel_ridge
       - classicvision/models/kernel_sum
       - classicvision/numerics

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from classicvision.datasets.base import DatasetSettings, account_for, dataset_module
 from classicvision.datasets.download import pack
 from classicvision.datasets.reading import read_pictures
-from classicvision.study.params import parse_yaml
+from classicvision.study.params_file import parse_yaml
 
 REPEATS, REPEAT_UNDER_SECONDS = 3, 25
 # The threads of the job before spin for a while after it ends.

@@ -15,7 +15,7 @@ from classicvision.core.registry import build
 from classicvision.models import KernelRidgeClassifier
 from classicvision.numerics.products import integer_product, transposed
 from classicvision.report.markdown import table
-from classicvision.study.params import parse_yaml
+from classicvision.study.params_file import parse_yaml
 
 QUERIES = 5000
 

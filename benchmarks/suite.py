@@ -78,7 +78,7 @@ def pretrained(images: Path, folder: Path, files: list[Path], network: str) -> F
     shutil.rmtree(other)
     command_seconds(folder, "dvc", "repro")
     study = Study(folder)
-    split, features = study.split, study.features("embedding")
+    split, features = study.split, study.workspace.features("embedding")
     probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
     probe.fit(features.read(split.development), split.labels[split.development])
     predicted = probe.predict(features.read(split.test))

@@ -1,8 +1,9 @@
-"""Trains the default study's model in Python, by running its stages in a scratch folder."""
+"""Trains the default study's model in Python, without DVC."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,18 +11,22 @@ from typing import Any
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Fraction
-from classicvision.core.files import write_text
+from classicvision.core.files import cache_folder
 from classicvision.core.settings import check_value
-from classicvision.datasets.base import Account, DatasetSettings, Sample, account_for
+from classicvision.core.threads import single_blas
+from classicvision.datasets.base import DatasetSettings, account_for
+from classicvision.datasets.in_memory import account_for_images
 from classicvision.export.model import Model
-from classicvision.images.sources import ImageSource, as_sources
-from classicvision.stages import combine, extract, novelty, prepare, reduce, train  # type: ignore[attr-defined]
+from classicvision.images.sources import ImageSource
+from classicvision.store import Store
 from classicvision.study.bank import CLASSICAL, COMBINED
 from classicvision.study.checking import check_dataset
-from classicvision.study.layout import PARAMS
-from classicvision.study.params import Combination, parse_yaml
+from classicvision.study.params_file import read_params
 from classicvision.study.planning import plan
-from classicvision.study.study import Study
+from classicvision.workflow.fitting import fit_model
+from classicvision.workflow.workspace import Workspace
+
+HISTORY_BYTES = 2e9
 
 
 def fit(
@@ -31,6 +36,8 @@ def fit(
     groups: Iterable[object] | None = None,
     pretrained: str | None = None,
     recall: Mapping[Any, float] | None = None,
+    store: str | os.PathLike[str] | bool = True,
+    verbose: bool = True,
     **dataset: Any,
 ) -> Model:
     """Train the model that `classicvision init --images` and `dvc repro` would, without DVC.
@@ -41,7 +48,8 @@ def fit(
         A folder in any layout that `init` reads, whose test images are left out as in a study. Or
         paths, arrays, PIL images or bytes, all of which are learned from.
     labels : iterable, optional
-        One for each image, unless `images` is a folder. They become text.
+        One for each image, unless `images` is a folder. They become text. An image whose label is
+        None or NaN is left out.
     groups : iterable, optional
         One for each image, such as its patient. A group is never split between folds.
     pretrained : str, optional
@@ -49,6 +57,11 @@ def fit(
     recall : dict, optional
         For some classes, the share of their images that must be caught, such as
         `{"defect": 0.95}`. It is `selection.recall` in `params.yaml`.
+    store : path or bool, default=True
+        The folder that keeps decoded images and their features for the next call. By default it
+        is in your cache folder. With False, nothing is kept.
+    verbose : bool, default=True
+        Say on standard error what `init` would: where the labels came from, and what is left out.
     **dataset
         Keys of `dataset` in `params.yaml`, such as `exclude` or `pixel_range`.
 
@@ -59,62 +72,37 @@ def fit(
     is_folder = isinstance(images, str | os.PathLike)
     if is_folder != (labels is None) or (is_folder and groups is not None):
         raise InputError("Give either a folder alone, or images with their labels and any groups.")
-    given: dict[str, Any] = {
-        "name": "folder",
-        "path": str(Path(images).resolve()) if isinstance(images, str | os.PathLike) else "",
-    }
-    given["follow_links"] = True  # there is no DVC here to miss a change behind one
-    check_dataset(given | dataset)
+    path = str(Path(images).resolve()) if isinstance(images, str | os.PathLike) else ""
+    # There is no DVC here to miss a change behind a link.
+    given = {"name": "folder", "path": path, "follow_links": True} | dataset
+    check_dataset(given)
     recall = {str(label): share for label, share in (recall or {}).items()}
     check_value("recall", recall, dict[str, Fraction], strict=True)
     if labels is None:
-        account = account_for(DatasetSettings(**given | dataset))
+        account = account_for(DatasetSettings(**given))
     else:
-        account = Account(_samples(as_sources(images), list(labels), groups))
-    with TemporaryDirectory(prefix="classicvision-") as scratch:
-        study = Study(Path(scratch))
-        params = parse_yaml(plan(account.samples, given | dataset, pretrained)[0])
-        params["selection"]["recall"] = recall
-        write_text(study.root / PARAMS, json.dumps(params, ensure_ascii=False))
-        prepare.prepare(study, account)
-        # A mistaken class is refused before the slow part.
-        study.params.selection.recalls(study.split)
+        account = account_for_images(images, labels, groups, DatasetSettings(**given))
+    with single_blas(), _working_places(store) as (workspace, kept):
+        text, survey = plan(account.samples, given, pretrained, kept)
+        if verbose:
+            print(*account.notes, survey.summary, sep="\n", file=sys.stderr)
+        params = read_params(text)
+        params = replace(params, selection=replace(params.selection, recall=recall))
         experiment = COMBINED if pretrained else CLASSICAL
-        _make(study, study.params.experiments[experiment].features)
-        novelty.main(study)
-        train.main(study, experiment)
-        return study.model(experiment)
+        return fit_model(workspace, account.samples, params, experiment, kept)
 
 
-def _samples(
-    sources: list[ImageSource], labels: list[object], groups: Iterable[object] | None
-) -> list[Sample]:
-    names = [None] * len(sources) if groups is None else [str(group) for group in groups]
-    if not len(sources) == len(labels) == len(names) or not sources:
-        raise InputError(
-            f"Got {len(sources)} images and {len(labels)} labels. Give one for each image."
-        )
-    samples = [
-        Sample(f"image {index}", str(label), _constant(source), "train", group)
-        for index, (source, label, group) in enumerate(zip(sources, labels, names, strict=True))
-    ]
-    # A study must have a test set. This stand-in is never scored.
-    return [*samples, replace(samples[0], part="test")]
+@contextmanager
+def _working_places(store: str | os.PathLike[str] | bool) -> Iterator[tuple[Workspace, Store]]:
+    """The workspace is beside the store, so that the two can share files."""
+    with ExitStack() as stack:
+        folder = cache_folder() / "store" if isinstance(store, bool) else Path(store).expanduser()
+        if store is False or (store is True and not _is_writable(folder)):
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="classicvision-")))
+        kept = Store(folder, HISTORY_BYTES)
+        yield Workspace(stack.enter_context(kept.scratch())), kept
 
 
-def _constant(source: ImageSource) -> Any:
-    return lambda: source
-
-
-def _make(study: Study, name: str) -> None:
-    """Run the stages that a feature set needs."""
-    entry = study.params.feature_sets[name]
-    if isinstance(entry, Combination):
-        for member in entry.features:
-            _make(study, member)
-        combine.main(study, name)
-    elif entry.source:
-        _make(study, entry.source)
-        reduce.main(study, name)
-    else:
-        extract.main(study, name)
+def _is_writable(folder: Path) -> bool:
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return existing.is_dir() and os.access(existing, os.W_OK)

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from classicvision.core.errors import InputError
-from classicvision.core.files import atomic, write_json
+from classicvision.core.files import write_json
 from classicvision.core.spreadsheet import write_csv
-from classicvision.datasets.base import Account, account_for
-from classicvision.datasets.packing import Packed, pack_images
+from classicvision.datasets.base import account_for
+from classicvision.datasets.packing import Packed
+from classicvision.datasets.splitting import require_test_images
 from classicvision.datasets.summary import describe, findings
-from classicvision.export.graph import IMAGE_STEP
-from classicvision.study.layout import FINDINGS, IMAGES, PIPELINE, SAMPLES, SPLIT
-from classicvision.study.pixel_memo import PixelMemo
+from classicvision.study.layout import FINDINGS, PIPELINE, SAMPLES
 from classicvision.study.running import run
-from classicvision.study.steps import save_step
 from classicvision.study.study import Study
 from classicvision.study.watching import list_files, listing_digest, watched_paths
+from classicvision.workflow.preparation import prepare
 
 ATTEMPTS = 3
 
@@ -27,27 +26,17 @@ def main(study: Study) -> None:
     for _ in range(ATTEMPTS):
         account = account_for(study.dataset)
         _require_watched(study)
-        packed = prepare(study, account, listing_digest(folder, listing))
+        packed = prepare(study.workspace, account.samples, study.params, study.store)
         before, listing = listing, list_files(folder)
         if listing == before:
-            print(
-                *account.notes, describe(packed.pictures, packed.groups, packed.skipped), sep="\n"
-            )
-            return
-    raise InputError(f"{folder} keeps changing while it is read. Run again once it is complete.")
-
-
-def prepare(study: Study, account: Account, listing: str = "") -> Packed:
-    memo = PixelMemo(study.root, study.dataset)
-    with atomic(study.root / IMAGES) as folder:
-        packed = pack_images(account.samples, study.dataset, folder, memo.recall)
-    memo.remember(packed)
-    packed.split.save(study.root / SPLIT)
-    save_step(study.root, IMAGE_STEP, study.dataset.resize(), {})
+            break
+    else:
+        raise InputError(f"{folder} keeps changing while it is read. Run again once it is complete.")
+    require_test_images(packed.groups)
     write_csv(study.root / SAMPLES, ["id", "label", "part", "content"], _samples(packed))
-    found = findings(packed.pictures, packed.groups)
-    write_json(study.root / FINDINGS, found | {"notes": account.notes, "listing": listing})
-    return packed
+    seen = {"notes": account.notes, "listing": listing_digest(folder, listing)}
+    write_json(study.root / FINDINGS, findings(packed.pictures, packed.groups) | seen)
+    print(*account.notes, describe(packed.pictures, packed.groups, packed.skipped), sep="\n")
 
 
 def _require_watched(study: Study) -> None:
@@ -63,7 +52,7 @@ def _samples(packed: Packed) -> Iterator[tuple[str, ...]]:
     """One line for each row of the split."""
     split = packed.split
     parts = ["train" if fold < 0 else f"fold{fold}" for fold in split.folds.tolist()]
-    parts = ["shifted" if copy else part for part, copy in zip(parts, split.copies, strict=True)]
+    parts = ["shifted" if shift else part for part, shift in zip(parts, split.shifts, strict=True)]
     for index, part in zip(packed.shown, parts + ["test"] * len(split.test_ids), strict=True):
         picture = packed.pictures[index]
         yield picture.sample.id, picture.sample.label, part, picture.key.hex()[:16]

@@ -15,6 +15,7 @@ from classicvision.study.finished import mark_finished
 from classicvision.study.layout import PAGE, REPORTS
 from classicvision.study.running import run
 from classicvision.study.study import Study
+from classicvision.study.tidying import tidy_store
 
 
 def main(study: Study) -> None:
@@ -27,6 +28,7 @@ def main(study: Study) -> None:
     write_json(reports / "training.json", training_points(results))
     write_text(reports / "leaderboard.md", table)
     write_records(study, {one.name: one.right for one in results})
+    tidy_store(study)
     mark_finished(study)
     print(f"\n{table}\nThe full report is {PAGE}.")
 

@@ -12,7 +12,7 @@ from PIL import Image
 from ruamel.yaml import YAML
 from sklearn.datasets import load_digits
 
-from classicvision.study.params import Combination
+from classicvision.workflow.params import Combination
 from classicvision.study.study import Study
 
 ROOT = Path(__file__).parents[1]

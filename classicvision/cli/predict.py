@@ -12,7 +12,8 @@ import numpy as np
 from classicvision.core.errors import InputError, listing
 from classicvision.core.estimator import Array
 from classicvision.core.spreadsheet import write_rows
-from classicvision.export.batches import Batches
+from classicvision.export.batches import Batches, Pixels
+from classicvision.export.graph import image_steps
 from classicvision.export.model import NO_DETECTOR, Model
 from classicvision.images.listing import image_files
 
@@ -58,11 +59,12 @@ def print_predictions(
 def score_files(model: Model, files: list[Path], skip_unreadable: bool) -> Iterator[Scored]:
     """Yield one batch after another. Files that cannot be read are reported after the last."""
 
-    def score(pixels: list[Array]) -> tuple[Array, Array]:
-        novelty = model.detector.scores(pixels) if model.detector else np.zeros(len(pixels))
-        return model.class_scores(pixels), novelty > 1
+    def score(pixels: Pixels) -> tuple[Array, Array]:
+        images = pixels.images
+        novelty = model.detector.scores(images) if model.detector else np.zeros(len(images))
+        return model.class_scores(*pixels), novelty > 1
 
-    batches = Batches(model.resize, files, skip_unreadable, "predicting")
+    batches = Batches(image_steps(model.steps), files, skip_unreadable, "predicting")
     for places, (scores, unfamiliar) in batches.map(score):
         yield Scored(places, scores, unfamiliar)
     if problems := batches.problems:

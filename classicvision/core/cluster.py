@@ -1,33 +1,34 @@
 """Runs the parallel map's portable jobs on a dask.distributed cluster."""
 
-import asyncio
 import atexit
 import hashlib
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from classicvision.core.errors import InputError
-from classicvision.core.parallel import SCHEDULER_VARIABLE, Submit, become_worker, single_blas
+from classicvision.core.threads import become_worker, single_blas
 
-try:
-    from distributed import Client, KilledWorker, connect
-except ImportError:
-    raise InputError(
-        f"{SCHEDULER_VARIABLE} is set, which needs the dask extra. "
-        "Unset it or, in classicvision's folder, run: pip install '.[dask]'"
-    ) from None
+Submit = Callable[[Any], Future[Any]]
 
+SCHEDULER_VARIABLE = "CLASSICVISION_SCHEDULER"
 PATIENCE_SECONDS = 15
 
 
 @contextmanager
 def cluster_pool(address: str, function: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
     """Yield a way to start `function` on an item, and the number of the cluster's threads."""
+    try:
+        from distributed import KilledWorker
+    except ImportError:
+        raise InputError(
+            f"{SCHEDULER_VARIABLE} is set, which needs the dask extra. "
+            "Unset it or, in classicvision's folder, run: pip install '.[dask]'"
+        ) from None
     client = _connect(address)
     warnings.filterwarnings("ignore", "Sending large graph")
     # As a task, unlike as scattered data, the function outlives the workers that hold it.
@@ -46,6 +47,10 @@ def cluster_pool(address: str, function: Callable[[Any], Any]) -> Iterator[tuple
 
 @cache
 def _connect(address: str) -> Any:
+    import asyncio
+
+    from distributed import Client
+
     try:
         # In a thread of its own, since a notebook's thread already runs an event loop.
         with ThreadPoolExecutor(1) as thread:
@@ -63,6 +68,8 @@ def _connect(address: str) -> Any:
 
 async def _knock(address: str) -> None:
     """A `Client` that fails to connect hangs on its way out."""
+    from distributed import connect
+
     await (await connect(address, timeout=PATIENCE_SECONDS)).close()
 
 
@@ -73,8 +80,8 @@ def _run(function: Callable[[Any], Any], item: Any, code_digest: str) -> Any:
             "Install the same on every worker, and restart them."
         )
     become_worker()
-    single_blas()  # for good: the process's other threads are workers too
-    return function(item)
+    with single_blas():
+        return function(item)
 
 
 @cache

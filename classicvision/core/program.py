@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from classicvision.core.errors import exit_with_message
-from classicvision.core.parallel import limit_libraries
+from classicvision.core.threads import limit_libraries, single_blas, start_blas_alone
 
 
 @contextmanager
@@ -15,5 +15,7 @@ def as_program() -> Iterator[None]:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     with exit_with_message():
+        start_blas_alone()
         limit_libraries()
-        yield
+        with single_blas():
+            yield

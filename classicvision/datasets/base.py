@@ -1,6 +1,5 @@
 """What a data set's module provides: `samples`, and a `SOURCE` if it has to be downloaded."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -11,6 +10,7 @@ from zipfile import ZipFile
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Natural, NonNegative, Seed
+from classicvision.core.files import file_digest
 
 if TYPE_CHECKING:
     from classicvision.images.resize import Resize
@@ -67,6 +67,26 @@ class DatasetSettings:
         step.check_settings()
         return step
 
+    @property
+    def is_read_in_place(self) -> bool:
+        """Whether `path` is the user's own folder, and not a file that `download` packs."""
+        return self.name == "folder"
+
+    @property
+    def can_change(self) -> bool:
+        """Whether images come and go, so that work on each is kept and changes are listed."""
+        return self.is_read_in_place
+
+    @property
+    def seeks_copies(self) -> bool:
+        """A published set is used as it is, so that its scores compare with published ones."""
+        return self.is_read_in_place and self.group_copies
+
+    @property
+    def sets_dictionary_aside(self) -> bool:
+        """A published set with one validation split learns from all of its training images."""
+        return self.can_change or self.folds > 1
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -112,9 +132,7 @@ class Archive:
         if not path.is_file():
             return False
         algorithm = self.checksum.partition(":")[0]
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, algorithm).hexdigest()
-        return f"{algorithm}:{digest}" in (self.checksum, *self.repacked)
+        return f"{algorithm}:{file_digest(path, algorithm)}" in (self.checksum, *self.repacked)
 
 
 @dataclass(frozen=True)
@@ -134,7 +152,7 @@ def dataset_module(name: str) -> Any:
 def account_for(settings: DatasetSettings) -> Account:
     """List a data set's samples, or raise `InputError` if they can be read in two ways."""
     module = dataset_module(settings.name)
-    if settings.name == "folder":
+    if settings.is_read_in_place:
         return cast(Account, module.account(settings))
     return Account(list(module.samples(settings)))
 

@@ -7,9 +7,8 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from platformdirs import user_cache_dir
-
 from classicvision.core.errors import InputError
+from classicvision.core.files import cache_folder
 from classicvision.core.parallel import progress
 from classicvision.datasets.base import Archive, Source
 
@@ -54,7 +53,7 @@ def _obtain(source: Source, archive: Archive, local: Path | None) -> Path:
         if not archive.matches(path):
             raise InputError(f"{path} is damaged: it should have {archive.checksum}. Replace it.")
         return path
-    cache = Path(os.environ.get("CLASSICVISION_CACHE") or user_cache_dir("classicvision"))
+    cache = cache_folder()
     path = cache / archive.name
     if archive.matches(path):
         return path

@@ -55,7 +55,7 @@ class Group:
 
 def group_pictures(pictures: list[Picture]) -> list[Group]:
     """Join the pictures of each given part that are copies or share a group's name."""
-    copies = list(_pairs_sharing(picture.pixels for picture in pictures)) + _near_copies(pictures)
+    copies = list(_pairs_sharing(picture.look.digest for picture in pictures)) + _near_copies(pictures)
     namesakes = list(_pairs_sharing(picture.sample.group for picture in pictures))
     originals = components(len(pictures), copies)
     families = components(len(pictures), copies + namesakes)
@@ -87,9 +87,10 @@ def by_class(groups: Iterable[Group]) -> dict[str, list[Group]]:
 
 def _near_copies(pictures: list[Picture]) -> list[tuple[int, int]]:
     """Pairs of copies, from a search of the distinct pictures in the order of their hashes."""
-    distinct = {picture.pixels: i for i, picture in enumerate(pictures) if picture.thumbnail}
-    indices = [distinct[pixels] for pixels in sorted(distinct)]
-    originals = find_copies([pictures[i].thumbnail for i in indices])
+    looks = [picture.look for picture in pictures]
+    distinct = {look.digest: i for i, look in enumerate(looks) if look.thumbnail}
+    indices = [distinct[digest] for digest in sorted(distinct)]
+    originals = find_copies([looks[i].thumbnail for i in indices])
     return [(indices[first], indices[n]) for n, first in enumerate(originals) if first != n]
 
 

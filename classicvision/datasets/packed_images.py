@@ -1,6 +1,6 @@
 """Images of any sizes in one file, read from disk as they are needed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import NamedTuple, overload
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.files import link
 
 PIXELS, INDEX, CATALOGUE = "pixels.u8", "index.npy", "catalogue.npz"
 WRITE_BUFFER_BYTES = 2**20
@@ -21,8 +22,8 @@ class Catalogue(NamedTuple):
     keys: Array
     # The images that extractors learn from.
     dictionary_rows: Array
-    # Whether users add images to this data set.
-    growing: Array
+    # Whether images come and go.
+    can_change: Array
 
     @classmethod
     def load(cls, folder: Path) -> "Catalogue":
@@ -49,6 +50,12 @@ class PackedImages(Sequence[Array]):
             return next(iter(self[np.array([rows])]))
         return PackedImages(self.folder, self.index_rows[rows])
 
+    def fills_its_file(self) -> bool:
+        """Whether these are all of the file's images, each once and in the file's order."""
+        ends = self.index_rows[:, 1:].prod(axis=1).cumsum()
+        size = (self.folder / PIXELS).stat().st_size
+        return np.array_equal([0, *ends], [*self.index_rows[:, 0], size])
+
     def __reduce__(self) -> tuple[type, tuple[list[Array]]]:
         """A cluster's worker gets the pixels, since it may not see the file."""
         return list, (list(self),)
@@ -62,9 +69,31 @@ class PackedImages(Sequence[Array]):
                 yield image if shape[2] == 3 else image[..., 0]
 
 
+def merged(old: PackedImages, places: Array, fresh: PackedImages) -> Iterable[Array]:
+    """The images of `old` at `places`, with the next of `fresh` in place of each -1."""
+    kept = old[places[places >= 0]]
+    if not fresh:
+        return kept
+    sources = iter(kept), iter(fresh)
+    return (next(sources[place < 0]) for place in places.tolist())
+
+
+def pack(images: Iterable[Array], folder: Path) -> None:
+    """Write images to `folder`. If a file already holds just these, it is linked to."""
+    if isinstance(images, PackedImages) and images.fills_its_file():
+        folder.mkdir(parents=True, exist_ok=True)
+        link(images.folder / PIXELS, folder / PIXELS)
+        np.save(folder / INDEX, images.index_rows)
+        return
+    with packing_into(folder) as append:
+        for image in images:
+            append(image)
+
+
 @contextmanager
 def packing_into(folder: Path) -> Iterator[Callable[[Array], None]]:
     """Yield a function that appends an image to the packed images in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
     shapes = []
 
     def append(image: Array) -> None:

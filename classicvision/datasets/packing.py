@@ -1,7 +1,7 @@
-"""Reads a data set once, and lays it out as packed images and a split."""
+"""Splits a decoded data set, and lays it out as packed images."""
 
 import hashlib
-import shutil
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +9,15 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
-from classicvision.datasets.base import DatasetSettings, Sample
-from classicvision.datasets.packed_images import CATALOGUE, Catalogue, PackedImages, packing_into
-from classicvision.datasets.reading import Picture, Recall, read_pictures
+from classicvision.datasets.base import DatasetSettings
+from classicvision.datasets.decoded import Decoded
+from classicvision.datasets.packed_images import CATALOGUE, Catalogue, pack
+from classicvision.datasets.reading import Picture
 from classicvision.datasets.split import ALWAYS_TRAINING, Split
-from classicvision.datasets.splitting import Group, dictionary_pictures, split_pictures
+from classicvision.datasets.groups import Group
+from classicvision.datasets.splitting import dictionary_pictures, split_pictures
 from classicvision.images.views import shifted
+from classicvision.store import KEY
 
 
 @dataclass(frozen=True)
@@ -28,37 +31,30 @@ class Packed:
     shown: Array
 
 
-def pack_images(
-    samples: list[Sample], settings: DatasetSettings, folder: Path, recall: Recall
-) -> Packed:
-    """Write the samples' pixels to the new `folder`, and split them."""
-    unordered = folder / "unordered"
-    unordered.mkdir(parents=True)
-    with packing_into(unordered) as append:
-        pictures, skipped = read_pictures(samples, settings, append, recall)
+def pack_images(versions: Mapping[Path, Decoded], settings: DatasetSettings) -> Packed:
+    """Split the first version of the pictures, and write each version to its folder.
+
+    The others are the same pictures at higher resolutions. All are packed in one order.
+    """
+    main = next(iter(versions.values()))
+    pictures = main.pictures
     groups = split_pictures(pictures, settings)
-    dictionary = dictionary_pictures(pictures, groups, settings)
-    shown, copies, folds, group_numbers = _arrange(groups, settings)
-
-    keys = np.array(
-        [_key(pictures[i], copy, settings) for i, copy in zip(shown, copies, strict=True)]
-    )
-    growing = settings.name == "folder"
+    shown, shifts, folds, group_numbers = _arrange(groups, settings)
+    keys = {folder: _keys(one, shown, shifts, settings) for folder, one in versions.items()}
     # A user's images are stored in the order of their content, which no label or name can change.
-    if growing:
-        _, stored, image_rows = np.unique(keys, return_index=True, return_inverse=True)
+    if settings.can_change:
+        contents = np.column_stack(list(keys.values())).view(f"V{KEY.itemsize * len(keys)}")
+        _, stored, image_rows = np.unique(contents[:, 0], return_index=True, return_inverse=True)
     else:
-        stored = image_rows = np.arange(len(keys))
-    originals = PackedImages(unordered)[shown[stored]]
-    with packing_into(folder) as append:
-        for image, copy in zip(originals, copies[stored].tolist(), strict=True):
-            append(shifted(image, copy, settings.shift) if copy else image)
-    shutil.rmtree(unordered)
-
+        stored = image_rows = np.arange(len(shown))
     row_of_picture = np.empty(len(pictures), int)
-    row_of_picture[shown[copies == 0]] = image_rows[copies == 0]
-    catalogue = Catalogue(keys[stored], row_of_picture[dictionary], np.array(growing))
-    np.savez(folder / CATALOGUE, **catalogue._asdict())
+    row_of_picture[shown[shifts == 0]] = image_rows[shifts == 0]
+    dictionary_rows = row_of_picture[dictionary_pictures(pictures, groups, settings)]
+
+    for folder, version in versions.items():
+        pack(_shifted(version.images[shown[stored]], shifts[stored], settings), folder)
+        catalogue = Catalogue(keys[folder][stored], dictionary_rows, np.array(settings.can_change))
+        np.savez(folder / CATALOGUE, **catalogue._asdict())
 
     tested = [pictures[i] for i in shown[len(folds) :]]
     classes, labels = np.unique([pictures[i].sample.label for i in shown], return_inverse=True)
@@ -69,39 +65,48 @@ def pack_images(
         image_rows=image_rows,
         folds=folds,
         groups=group_numbers,
-        copies=copies[: len(folds)],
-        test_ids=np.array([picture.sample.id for picture in tested]),
+        shifts=shifts[: len(folds)],
+        test_ids=np.array([picture.sample.id for picture in tested], str),
         test_digest=np.array(test_set.hexdigest()[:12]),
     )
     _check_learnable(split)
-    return Packed(pictures, groups, skipped, split, shown)
+    return Packed(pictures, groups, main.skipped, split, shown)
 
 
 def _arrange(groups: list[Group], settings: DatasetSettings) -> tuple[Array, Array, Array, Array]:
-    """Return each row's picture and copy number, and each development row's fold and group.
+    """Return each row's picture and shift, and each development row's fold and group.
 
     Test images keep the data set's order. The others are shuffled, so that the first few of a
-    class are a random sample, and each is followed by its shifted copies.
+    class are a random sample, and each is followed by its shifted views.
     """
     development = sorted(
         (group for group in groups if group.part != "test"),
         key=lambda group: (group.fold != ALWAYS_TRAINING, group.draw("order", settings.seed)),
     )
     rows = [
-        (picture, copy, group.fold, number)
+        (picture, shift, group.fold, number)
         for number, group in enumerate(development)
         for picture in group.members
-        for copy in range(1 + settings.shifted_copies)
+        for shift in range(1 + settings.shifted_copies)
     ]
-    shown, copies, folds, numbers = np.array(rows).T
+    shown, shifts, folds, numbers = np.array(rows).T
     test = sorted(i for group in groups if group.part == "test" for i in group.members)
-    return np.array([*shown, *test]), np.pad(copies, (0, len(test))), folds, numbers
+    return np.array([*shown, *test]), np.pad(shifts, (0, len(test))), folds, numbers
 
 
-def _key(picture: Picture, copy: int, settings: DatasetSettings) -> bytes:
-    if copy == 0:
-        return picture.pixels
-    return hashlib.sha1(picture.pixels + f"{copy} {settings.shift}".encode()).digest()
+def _keys(version: Decoded, shown: Array, shifts: Array, settings: DatasetSettings) -> Array:
+    def key(index: int, shift: int) -> bytes:
+        digest = version.pictures[index].look.digest
+        return hashlib.sha1(digest + f"{shift} {settings.shift}".encode()).digest() if shift else digest
+
+    return np.array(list(map(key, shown.tolist(), shifts.tolist())), KEY)
+
+
+def _shifted(images: Iterable[Array], shifts: Array, settings: DatasetSettings) -> Iterable[Array]:
+    if not shifts.any():
+        return images
+    pairs = zip(images, shifts.tolist(), strict=True)
+    return (shifted(image, shift, settings.shift) if shift else image for image, shift in pairs)
 
 
 def _check_learnable(split: Split) -> None:

@@ -17,9 +17,9 @@ Rows = slice | Array
 class Split:
     """Rows run: always training, validation folds, test. The first two are the development set.
 
-    `folds`, `groups` and `copies` cover the development rows. Copy 0 is an original image, and its
-    shifted copies follow it. `image_rows` gives each row's place among the packed images, and so in
-    every feature matrix.
+    `folds`, `groups` and `shifts` cover the development rows. An original image has shift 0, and
+    its shifted views follow it. `image_rows` gives each row's place among the packed images, and so
+    in every feature matrix.
     """
 
     classes: Array
@@ -27,7 +27,7 @@ class Split:
     image_rows: Array
     folds: Array
     groups: Array
-    copies: Array
+    shifts: Array
     test_ids: Array
     test_digest: Array
 
@@ -38,6 +38,11 @@ class Split:
     @property
     def test(self) -> slice:
         return slice(len(self.folds), len(self.labels))
+
+    @property
+    def originals(self) -> Array:
+        """The development rows that are not shifted views."""
+        return np.flatnonzero(self.shifts == 0)
 
     @property
     def fold_numbers(self) -> list[int]:
@@ -56,20 +61,20 @@ class Split:
     def validation(self, fold: int | None = None) -> Array:
         """The original images of `fold`; by default, of every fold."""
         held_out = self.folds != ALWAYS_TRAINING if fold is None else self.folds == fold
-        return np.flatnonzero(held_out & (self.copies == 0))
+        return np.flatnonzero(held_out & (self.shifts == 0))
 
     def names(self, rows: Rows) -> Array:
         """The rows' labels as text."""
         return self.classes[self.labels[rows]]
 
     def capped(self, rows: Rows, per_class: int | None) -> Rows:
-        """The first `per_class` images of each class among `rows`, with their copies."""
+        """The first `per_class` images of each class among `rows`, with their shifted views."""
         if per_class is None:
             return rows
         rows = np.arange(len(self.folds))[rows]
         labels, keep = self.labels[rows], np.zeros(len(rows), bool)
         for label in range(len(self.classes)):
-            keep[labels == label] = np.cumsum(self.copies[rows[labels == label]] == 0) <= per_class
+            keep[labels == label] = np.cumsum(self.shifts[rows[labels == label]] == 0) <= per_class
         return rows[keep]
 
     def save(self, path: Path) -> None:

@@ -17,8 +17,6 @@ from classicvision.datasets.base import DatasetSettings
 from classicvision.datasets.groups import ALWAYS_TRAINING, Group, by_class, group_pictures
 from classicvision.datasets.reading import Picture
 
-__all__ = ["ALWAYS_TRAINING", "Group", "dictionary_pictures", "pins", "split_pictures"]
-
 GROUP_ADVICE = (
     "Copies of a picture count as one image, and so does a named group: add images, give --group "
     "something finer or, if the images only look alike, give --no-group-copies (group_copies: "
@@ -33,11 +31,20 @@ def split_pictures(pictures: list[Picture], settings: DatasetSettings) -> list[G
     return groups
 
 
+def require_test_images(groups: list[Group]) -> None:
+    """A study needs some. `fit` does not, when it is given every image for training."""
+    if all(group.part != "test" for group in groups):
+        raise InputError(
+            "There is no test image. Add images, or remove dataset.test_cutoffs."
+            + _group_advice(groups)
+        )
+
+
 def dictionary_pictures(
     pictures: list[Picture], groups: list[Group], settings: DatasetSettings
 ) -> list[int]:
     """The pictures that extractors learn from, in an order free of labels and file names."""
-    if _sets_dictionary_aside(settings):
+    if settings.sets_dictionary_aside:
         marked = [index for group in groups for index in group.dictionary]
         return sorted(marked, key=lambda index: pictures[index].key)
     training = [g for g in groups if g.part == "train" and g.fold == ALWAYS_TRAINING]
@@ -56,11 +63,6 @@ def pins(pictures: list[Picture], groups: list[Group], settings: DatasetSettings
     return _place(pictures, unplaced, settings)
 
 
-def _sets_dictionary_aside(settings: DatasetSettings) -> bool:
-    """A published set with one validation split learns from all of its training images."""
-    return settings.name == "folder" or settings.folds > 1
-
-
 def _place(
     pictures: list[Picture], groups: list[Group], settings: DatasetSettings
 ) -> dict[str, Any]:
@@ -68,7 +70,7 @@ def _place(
     holders = _holders(pictures, groups)
     _check_classes(holders)
     classes = _stratify(pictures, groups, holders, settings)
-    choosing = _sets_dictionary_aside(settings)
+    choosing = settings.sets_dictionary_aside
     choosing = choosing and not dictionary.find_pinned(pictures, groups, settings)
     test_cutoffs = _assign_parts(groups, classes, settings)
 
@@ -83,7 +85,9 @@ def _place(
     aside += _keep_every_class_in_training(holders, settings)
     if choosing:
         dictionary.mark_pictures(pictures, groups, aside, settings)
-    _check_parts(groups)
+    if not all(group.given for group in groups):
+        require_test_images(groups)
+    _check_validation(groups)
 
     names = sorted(dictionary.short_key(pictures[i]) for group in aside for i in group.dictionary)
     return {
@@ -236,13 +240,13 @@ def _check_classes(holders: dict[str, list[Group]]) -> None:
         )
 
 
-def _check_parts(groups: list[Group]) -> None:
-    advice = f" {GROUP_ADVICE}" if any(len(group.members) > 1 for group in groups) else ""
-    if all(group.part != "test" for group in groups):
-        raise InputError(
-            f"There is no test image. Add images, or remove dataset.test_cutoffs.{advice}"
-        )
+def _check_validation(groups: list[Group]) -> None:
     if all(group.fold == ALWAYS_TRAINING for group in groups):
         raise InputError(
-            f"There are too few images to validate on. Give each class at least three.{advice}"
+            "There are too few images to validate on. Give each class at least three."
+            + _group_advice(groups)
         )
+
+
+def _group_advice(groups: list[Group]) -> str:
+    return f" {GROUP_ADVICE}" if any(len(group.members) > 1 for group in groups) else ""

@@ -1,7 +1,7 @@
 """A trained experiment as one object: every step from pixels to label."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,8 @@ import numpy as np
 from classicvision.core.errors import InputError, listing
 from classicvision.core.estimator import Array
 from classicvision.export import storage
-from classicvision.export.batches import Batches
-from classicvision.export.graph import IMAGE_STEP, Steps, as_pipeline, run_steps
+from classicvision.export.batches import Batches, Pixels
+from classicvision.export.graph import IMAGE_STEP, Steps, as_pipeline, image_steps, run_steps
 from classicvision.images.arrays import Images
 from classicvision.images.resize import Resize
 from classicvision.images.sources import ImageSource, as_sources
@@ -119,22 +119,26 @@ class Model:
         """
         if self.detector is None:
             raise InputError(NO_DETECTOR)
-        return np.concatenate([np.empty(0), *self._in_batches(self.detector.scores, images)])
+        scores = self.detector.scores
+        found = self._in_batches(lambda one: scores(one.images), {IMAGE_STEP: self.resize}, images)
+        return np.concatenate([np.empty(0), *found])
 
-    def class_scores(self, pixels: Images) -> Array:
+    def class_scores(self, pixels: Images, finer: Mapping[str, Images] | None = None) -> Array:
         """Run the steps and the classifier on images that are already loaded.
 
         Parameters
         ----------
         pixels : sequence of ndarray
             The results of `resize.load`.
+        finer : dict, optional
+            The same images for each step that reads them at a higher resolution, by its name.
 
         Returns
         -------
         ndarray of shape (n_images, n_classes)
             The scores that `decision` takes.
         """
-        return self.classifier.class_scores(run_steps(self.steps, pixels))
+        return self.classifier.class_scores(run_steps(self.steps, pixels, finer))
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write the model as one file, which `classicvision.load` opens.
@@ -148,10 +152,13 @@ class Model:
 
     def _scores(self, images: Any) -> Array:
         no_rows = np.empty((0, len(self.classes)))
-        return np.vstack([no_rows, *self._in_batches(self.class_scores, images)])
+        found = self._in_batches(lambda one: self.class_scores(*one), image_steps(self.steps), images)
+        return np.vstack([no_rows, *found])
 
-    def _in_batches(self, function: Callable[[Images], Array], images: Any) -> list[Array]:
-        batches = Batches(self.resize, as_sources(images, many_bands=bool(self.resize.channels)))
+    def _in_batches(
+        self, function: Callable[[Pixels], Array], resizes: dict[str, Resize], images: Any
+    ) -> list[Array]:
+        batches = Batches(resizes, as_sources(images, many_bands=bool(self.resize.channels)))
         results = [result for _, result in batches.map(function)]
         if problems := batches.problems:
             raise InputError(f"{len(problems)} file(s) cannot be read:{listing(problems)}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Transformer, estimator
-from classicvision.core.parallel import chunks, parallel_stream, worker_count
+from classicvision.core.parallel import chunks, parallel_stream
 from classicvision.images.arrays import (
     CentralParts,
     Images,
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 CHUNK_PIXELS = 2**18
+# A few images are still cut into this many chunks. BLAS rounds by a chunk's size, so that must not
+# depend on the number of cores.
+LEAST_CHUNKS = 16
 MEASURED_IMAGES = 16
 
 
@@ -62,6 +65,14 @@ class Extractor(Transformer):
     average_views: bool = True
     fit_views: Sequence[ViewKind] = ()
 
+    @property
+    def resolution(self) -> int | None:
+        """The longer side of the images that it needs, in pixels, or None if any size will do.
+
+        A study that shrinks its images to less than this decodes them again for this extractor.
+        """
+        return None
+
     def fit(self, X: Images, y: Any = None) -> Self:
         self.check_settings()
         if len(X) == 0:
@@ -85,13 +96,18 @@ class Extractor(Transformer):
         pixels = max(
             (prod(check_image(image).shape[:2]) for image in X[:MEASURED_IMAGES]), default=1
         )
-        size = min(CHUNK_PIXELS // pixels, len(X) // worker_count())
+        size = min(CHUNK_PIXELS // pixels, len(X) // LEAST_CHUNKS)
         return parallel_stream(
             lambda images: self._describe([central_part(image, self.centre) for image in images]),
             [X[rows] for rows in chunks(len(X), size)],
             label,
             portable=True,
         )
+
+    def describe_each(self, X: Images) -> Array:
+        """As `transform`, on one thread, but no row's last bits depend on the other images."""
+        rows = [self._describe([central_part(image, self.centre)]) for image in X]
+        return np.vstack(rows, dtype=np.float32)
 
     def _describe(self, images: list[Array]) -> Array:
         plain = self._extract_views(images)
@@ -137,6 +153,10 @@ class FixedSizeExtractor(Extractor):
     """
 
     size: Count | None = None
+
+    @property
+    def resolution(self) -> int | None:
+        return round(self.size / self.centre) if self.size else None
 
     def _fit(self, images: Images) -> None:
         height, width = (self.size, self.size) if self.size else images[0].shape[:2]

@@ -1,12 +1,16 @@
 """What every classifier shares."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from copy import copy
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from classicvision.core.estimator import Array, MatrixEstimator, Positive
+from classicvision.core.parallel import parallel_map
 from classicvision.core.routing import RequestsMetadata
+from classicvision.models.folds import held_out_masks, marked_rows, row_groups
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -15,7 +19,21 @@ ClassWeight = Literal["balanced"] | dict[Any, Positive] | None
 
 
 class Classifier(MatrixEstimator, RequestsMetadata):
-    """Subclasses fit on class indices and score every class; the highest score wins."""
+    """Subclasses fit on class indices and score every class; the highest score wins.
+
+    Attributes
+    ----------
+    uses_groups : bool
+        Whether `fit` takes `groups`, because it sets rows aside for choices of its own.
+    weighs_blocks : bool
+        Whether it learns a weight for each block of columns, whose widths it takes as `blocks`.
+    takes_half_precision : bool
+        Whether it works on float16 features without converting them all at once.
+    """
+
+    uses_groups: ClassVar[bool] = False
+    weighs_blocks: ClassVar[bool] = False
+    takes_half_precision: ClassVar[bool] = False
 
     classes_: Array
 
@@ -35,6 +53,54 @@ class Classifier(MatrixEstimator, RequestsMetadata):
         """
         self._fit(*self._training_set(X, y))
         return self
+
+    def held_out_scores(
+        self,
+        X: ArrayLike,
+        y: Any,
+        folds: ArrayLike,
+        groups: ArrayLike | None = None,
+        refit: bool = True,
+    ) -> Array:
+        """Score the rows of each fold by a fit that has seen no row of that fold.
+
+        This fits once for each fold. A subclass may get the same scores with less work.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training examples.
+        y : array-like of shape (n_samples,)
+            Their labels. Each fold must leave some rows of every class to train on.
+        folds : array-like of shape (n_samples,)
+            Each row's fold, from 0. A row with a negative number is only trained on.
+        groups : array-like of shape (n_samples,), optional
+            Rows that a fit must keep together if it sets rows aside for choices of its own.
+        refit : bool, default=True
+            Leave the classifier fitted on all rows. Otherwise it is left fitted on all rows but
+            those of the last fold.
+
+        Returns
+        -------
+        ndarray of shape (n_rows_in_folds, n_classes)
+            The `class_scores` of the rows whose fold is not negative, in their order.
+        """
+        matrix, labels = self._training_set(X, y)
+        masks = held_out_masks(folds, labels)
+        scores = self._validate(matrix, labels, row_groups(groups, labels), masks, refit)
+        return scores[np.asarray(folds) >= 0]
+
+    def pruned(self) -> tuple["Classifier", list[int] | None]:
+        """Drop the blocks of columns that the fit has no use for.
+
+        Returns
+        -------
+        classifier : Classifier
+            One that gives the same scores from the other blocks alone.
+        kept : list of int, or None
+            Those blocks' indices, or None if it reads every column.
+        """
+        return self, None
 
     def class_scores(self, X: ArrayLike) -> Array:
         """Score every class. A softmax at a fitted temperature makes the scores probabilities.
@@ -106,6 +172,35 @@ class Classifier(MatrixEstimator, RequestsMetadata):
         matrix = self._training_matrix(X)
         self.classes_, labels = self._encode_labels(y, len(matrix))
         return matrix, labels
+
+    def _validate(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
+    ) -> Array:
+        """Return a row of scores for each row of X. Each mask marks the rows of one fold."""
+        names, scores = self.classes_[labels], self._no_scores(X)
+
+        def fit_without(model: Self, held_out: Array) -> None:
+            rows = marked_rows(~held_out)
+            fit = partial(model.fit, groups=groups[rows]) if self.uses_groups else model.fit
+            fit(X[rows], names[rows])
+            if held_out.any():
+                scores[held_out] = model.class_scores(X[marked_rows(held_out)])
+
+        masks = [*masks, np.zeros(len(X), bool)] if refit else masks
+
+        def job(index: int) -> None:
+            fit_without(self if index == len(masks) - 1 else copy(unfitted), masks[index])
+
+        unfitted = copy(self)
+        parallel_map(job, range(len(masks)), "folds", threaded=self._uses_one_core(X))
+        return scores
+
+    def _uses_one_core(self, X: Array) -> bool:
+        """Whether a fit on X keeps only one core busy, so that folds are best fitted at once."""
+        return False
+
+    def _no_scores(self, X: Array) -> Array:
+        return np.zeros((len(X), len(self.classes_)), np.float32)
 
     def _class_weights(self, class_weight: ClassWeight, labels: Array) -> Array:
         """One weight per class, as scikit-learn reads `class_weight`."""

@@ -20,6 +20,8 @@ from classicvision.numerics.linalg import (
 class BlockClassifier(Classifier):
     """Takes float16 features as they are, and converts a few rows at a time."""
 
+    takes_half_precision = True
+
     blocks: Sequence[int] | None
     mirror: bool
     class_weight: ClassWeight
@@ -48,10 +50,15 @@ class BlockClassifier(Classifier):
         return mean, [total_variance(X[:, block], mean[block]) for block in block_slices(widths)]
 
     def _targets(self, labels: Array, training: int) -> tuple[Array, Array]:
-        """Return each row's targets and weight, from the classes' sizes in the first rows.
+        """Return each row's targets and weight, from the classes' sizes in the first rows."""
+        return class_targets(labels, self._class_weights(self.class_weight, labels[:training]))
 
-        A close fit ignores the weights of its examples, so half of a weight goes to the target.
-        """
-        roots = np.sqrt(self._class_weights(self.class_weight, labels[:training]))
-        codes = roots[:, None] * (np.eye(len(roots)) - 1 / len(roots))
-        return codes[labels], roots[labels]
+
+def class_targets(labels: Array, class_weights: Array) -> tuple[Array, Array]:
+    """Code labels for ridge regression: a centred one-hot target and a weight for each row.
+
+    A close fit ignores the weights of its examples, so half of a weight goes to the target.
+    """
+    roots = np.sqrt(class_weights)
+    codes = roots[:, None] * (np.eye(len(roots)) - 1 / len(roots))
+    return codes[labels], roots[labels]

@@ -6,9 +6,13 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, progress, single_blas
+from classicvision.core.parallel import chunks, parallel_map, progress
+from classicvision.core.threads import single_blas
+from classicvision.numerics.linalg import gram
 
 PANEL_ROWS = 512
+# Threads take this many of a panel's rows at a time.
+STRIP_ROWS = 128
 
 
 def inverse_factor(matrix: Array) -> Array:
@@ -26,19 +30,20 @@ class Cholesky:
     """
 
     def __init__(self, panel: Callable[[slice], Array], size: int, cut: int = 0) -> None:
-        after_cut = chunks(size - cut, PANEL_ROWS)
-        later = [slice(cut + rows.start, cut + rows.stop) for rows in after_cut]
+        later = chunks(size, PANEL_ROWS, start=cut)
         self.panels: list[tuple[slice, Array]] = []
         for rows in progress(chunks(cut, PANEL_ROWS) + later, "Cholesky"):
             self.panels.append((rows, self._factorise(panel(rows), rows)))
 
     def _factorise(self, panel: Array, rows: slice) -> Array:
-        for columns, earlier in self.panels:
-            rest = panel[:, : columns.start] @ earlier[:, : columns.start].T
-            np.subtract(panel[:, columns], rest, out=rest)
-            np.matmul(rest, earlier[:, columns].T, out=panel[:, columns])
-        done = panel[:, : rows.start]
-        panel[:, rows] = inverse_factor(panel[:, rows] - done @ done.T)
+        def eliminate(strip: Array) -> None:
+            for columns, earlier in self.panels:
+                rest = strip[:, : columns.start] @ earlier[:, : columns.start].T
+                np.subtract(strip[:, columns], rest, out=rest)
+                np.matmul(rest, earlier[:, columns].T, out=strip[:, columns])
+
+        parallel_map(eliminate, [panel[some] for some in chunks(len(panel), STRIP_ROWS)])
+        panel[:, rows] = inverse_factor(panel[:, rows] - gram(panel[:, : rows.start]))
         return panel
 
     def solve(self, targets: Array) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, progress
+from classicvision.core.parallel import chunks, parallel_stream, progress
 from classicvision.numerics.cholesky import inverse_factor
-from classicvision.numerics.linalg import squared_norms
+from classicvision.numerics.linalg import product, squared_norms
 
 Operator = Callable[[Array], Array]
 
@@ -54,17 +54,19 @@ class NystromPreconditioner:
         identity = np.eye(len(landmarks))
         whitening = inverse_factor(columns[landmarks] + floor * identity).T.astype(columns.dtype)
         self.factor, self.scales = columns, np.empty((len(columns), 1), columns.dtype)
-        inner = identity.copy()
-        for rows in chunks(len(columns), CHUNK_ROWS):
+
+        def whiten(rows: slice) -> Array:
             factor = columns[rows] @ whitening
             unexplained = np.maximum(diagonal[rows] - squared_norms(factor), floor)
             self.scales[rows, 0] = unexplained**-0.5
             np.multiply(factor, self.scales[rows], out=self.factor[rows])
-            inner += self.factor[rows].T @ self.factor[rows]
-        self.inner = inverse_factor(inner)
+            return self.factor[rows].T @ self.factor[rows]
+
+        shares = parallel_stream(whiten, chunks(len(columns), CHUNK_ROWS))
+        self.inner = inverse_factor(sum(shares, identity))
 
     def __call__(self, residual: Array) -> Array:
         """Apply the Woodbury identity."""
         scaled = self.scales * residual
-        weights = self.inner.T @ (self.inner @ (self.factor.T @ scaled))
-        return self.scales * (scaled - self.factor @ weights.astype(scaled.dtype))
+        weights = self.inner.T @ (self.inner @ product(self.factor.T, scaled))
+        return self.scales * (scaled - product(self.factor, weights.astype(scaled.dtype)))

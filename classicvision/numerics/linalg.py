@@ -10,6 +10,7 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.core.memory import require_memory
 from classicvision.core.parallel import chunks, parallel_map, parallel_stream
+from classicvision.core.threads import single_blas
 
 CHUNK_VALUES = 2**23
 CACHED_VALUES = 2**19
@@ -20,6 +21,8 @@ NARROW = 512
 NOISE_FLOOR = 1e-6
 # Up to this size, all eigenvectors cost less than importing the solver for a few.
 FULL_DECOMPOSITION = 1024
+# A product is cut into about this many bands of rows, within these bounds on their height.
+BANDS, BAND_ROWS = 8, (128, 1024)
 POWER_ITERATIONS = 2
 ROOT_ITERATIONS = 5
 SMALLER = "Lower the features' size, words, gaussians or channels"
@@ -46,6 +49,31 @@ def exp_in_place(rows: Array) -> None:
     import cv2
 
     cv2.exp(rows, rows)
+
+
+def product(A: Array, B: Array) -> Array:
+    """Return A @ B, on every core."""
+    result = np.empty((len(A), B.shape[1]), np.result_type(A, B))
+    parallel_map(lambda rows: np.matmul(A[rows], B, out=result[rows]), _bands(len(A)))
+    return result
+
+
+def gram(A: Array) -> Array:
+    """Return A @ A.T, on every core, computing only one triangle."""
+    result = np.empty((len(A), len(A)), A.dtype)
+
+    def fill(rows: slice) -> None:
+        result[rows, rows] = A[rows] @ A[rows].T
+        result[rows, : rows.start] = A[rows] @ A[: rows.start].T
+        result[: rows.start, rows] = result[rows, : rows.start].T
+
+    # The longest bands go first, so that the threads finish together.
+    parallel_map(fill, _bands(len(A))[::-1])
+    return result
+
+
+def _bands(rows: int) -> list[slice]:
+    return chunks(rows, int(np.clip(rows // BANDS, *BAND_ROWS)))
 
 
 def softmax(scores: Array, axis: int = -1) -> Array:
@@ -114,7 +142,7 @@ def covariance(X: Array, mean: Array) -> Array:
 
     def scatter(rows: slice) -> Array:
         centred = X[rows] - mean
-        return centred.T @ centred
+        return centred.T @ centred if X.shape[1] <= NARROW else gram(centred.T)
 
     total = np.zeros((X.shape[1], X.shape[1]))
     for part in parallel_stream(scatter, _tiles(X), threaded=X.shape[1] <= NARROW):
@@ -125,11 +153,8 @@ def covariance(X: Array, mean: Array) -> Array:
 def project(X: Array, mean: Array, axes: Array) -> Array:
     """Return (X − mean) @ axes.T, without a centred copy of X."""
     result = np.empty((len(X), len(axes)), np.result_type(X, mean, axes))
-    parallel_map(
-        lambda rows: np.matmul(X[rows] - mean, axes.T, out=result[rows]),
-        _tiles(X),
-        threaded=X.shape[1] <= NARROW,
-    )
+    tiles = _tiles(X) if X.shape[1] <= NARROW else _bands(len(X))
+    parallel_map(lambda rows: np.matmul(X[rows] - mean, axes.T, out=result[rows]), tiles)
     return result
 
 
@@ -145,8 +170,8 @@ def principal_axes(X: Array, mean: Array, count: int | None = None) -> tuple[Arr
     else:
         require_memory(3 * X.nbytes, f"Finding the axes of {X.shape[1]} features", SMALLER)
         centred = X - mean
-        variances, vectors = _leading_eigenpairs(centred @ centred.T / len(X), count, X.dtype)
-        axes = unit_rows(vectors.T @ centred)
+        variances, vectors = _leading_eigenpairs(gram(centred) / len(X), count, X.dtype)
+        axes = unit_rows(product(centred.T, vectors).T)
     return np.maximum(variances, 0), fix_signs(axes)
 
 
@@ -161,8 +186,8 @@ def leading_axes(X: Array, mean: Array, count: int) -> tuple[Array, Array]:
     centred = X - mean
     basis = centred[np.linspace(0, len(X) - 1, count + count // 2).astype(int)].T
     for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
-    variances, axes = principal_axes(centred @ basis, np.zeros_like(basis[0]), count)
+        basis = np.linalg.qr(product(centred.T, product(centred, basis))).Q
+    variances, axes = principal_axes(product(centred, basis), np.zeros_like(basis[0]), count)
     return variances, fix_signs(axes @ basis.T)
 
 
@@ -188,7 +213,8 @@ def _leading_eigenpairs(matrix: Array, count: int | None, dtype: DTypeLike) -> t
     if count and size > FULL_DECOMPOSITION and count <= size // 4:
         from scipy.linalg import eigh
 
-        values, vectors = eigh(matrix.astype(dtype), subset_by_index=(size - count, size - 1))
+        with single_blas():
+            values, vectors = eigh(matrix.astype(dtype), subset_by_index=(size - count, size - 1))
     else:
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors[:, ::-1][:, :count]

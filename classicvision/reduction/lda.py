@@ -20,8 +20,10 @@ from classicvision.numerics.linalg import (
     column_variances,
     covariance,
     fix_signs,
+    gram,
     noise_floor,
     principal_axes,
+    product,
     project,
     row_chunks,
 )
@@ -108,8 +110,8 @@ class FisherLDA(MatrixEstimator, Transformer):
         standardised *= scales
         variances, span = principal_axes(standardised, np.zeros_like(self.mean_))
         span = span[variances >= noise_floor(X.dtype) * variances[0]]
-        rows = (standardised @ span.T).astype(np.float64)
-        total, centres = rows.T @ rows / len(rows), _class_means(rows, labels)
+        rows = product(standardised, span.T).astype(np.float64)
+        total, centres = gram(rows.T) / len(rows), _class_means(rows, labels)
         return _leading_directions(total, centres, labels, self.shrinkage) @ span * scales
 
 

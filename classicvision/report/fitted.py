@@ -21,13 +21,13 @@ def describe_model(study: Study, experiment: str) -> Fitted | None:
         model = study.model(experiment)
     except InputError:
         return None
-    kept = study.trained(experiment)["kept_blocks"]
-    parts = study.params.parts(study.params.experiments[experiment].features)
+    kept = study.trained(experiment).kept_blocks
+    parts = study.params.blocks(study.params.experiments[experiment].features)
     used = parts if kept is None else [parts[block] for block in kept]
     shares = getattr(model.classifier, "weights", None) or []
     weights = {}
     if len(parts) > 1 and len(shares) == len(used):
         weights = dict.fromkeys(parts, 0.0)
         weights |= {name: share / sum(shares) for name, share in zip(used, shares, strict=True)}
-    image = study.images(study.split.test)[0]
+    image = study.workspace.images(study.split.test)[0]
     return Fitted(model_bytes(model), operations(model, image), weights, kept)

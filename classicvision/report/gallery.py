@@ -31,13 +31,13 @@ def gallery(study: Study, results: list[Results], best: Fitted | None) -> dict[s
     if best and len(rows):
         maps = _maps(study, results[0], best, shown)
         source = study.params.experiments[results[0].name].features
-        if all((study.root / FEATURES / name).exists() for name in study.params.parts(source)):
+        if all((study.root / FEATURES / name).exists() for name in study.params.blocks(source)):
             nearest, searched = nearest_training_images(study, results[0].name, best, rows)
             near = dict(zip(rows.tolist(), nearest.tolist(), strict=True))
     suspects, doubted = _suspects(study, samples)
     neighbours = (row for found in near.values() for row in found)
     needed = sorted({*rows.tolist(), *neighbours, *(suspect["image"] for suspect in suspects)})
-    pictures = parallel_map(thumbnail, list(study.images(np.array(needed, int))))
+    pictures = parallel_map(thumbnail, list(study.workspace.images(np.array(needed, int))))
     return {
         "classes": split.classes.tolist(),
         "images": {
@@ -108,7 +108,7 @@ def _mistakes(results: Results, shown: Array, first_row: int) -> list[list[float
 def _maps(study: Study, results: Results, fitted: Fitted, shown: Array) -> dict[int, str]:
     """For the most confident mistakes: as many as a fixed amount of work allows."""
     affordable = MAP_OPERATIONS // (WINDOWS * fitted.operations)
-    model, images = study.model(results.name), study.images(study.split.test)
+    model, images = study.model(results.name), study.workspace.images(study.split.test)
     maps = {}
     for index in _most_confident(results, shown)[: int(np.clip(affordable, LEAST_MAPS, MOST_MAPS))]:
         heat = occlusion_map(model, images[index], results.predicted[index], results.actual[index])

@@ -13,8 +13,7 @@ from classicvision.images.arrays import central_part, check_image, resize, to_gr
 from classicvision.reduction.lda import FisherLDA
 from classicvision.report.charts import Chart, chart
 from classicvision.report.graphics import mosaic, stretch
-from classicvision.study.params import Method
-from classicvision.study.steps import load_steps, step_digest
+from classicvision.workflow.params import Method
 from classicvision.study.study import Study
 
 EXAMPLES = 6
@@ -26,11 +25,11 @@ WORDS, PATCHES_A_WORD, ATOMS = 8, 12, 96
 def illustrate(study: Study) -> list[dict[str, Any]]:
     """One picture or chart of each kind: for the last feature set that can give it."""
     split, rows = study.split, study.split.validation()
-    sample = list(study.images(rows[:SAMPLE_IMAGES]))
+    sample = list(study.workspace.images(rows[:SAMPLE_IMAGES]))
     drawings: dict[str, tuple[str, str, str | Chart]] = {}
     names = [name for name, entry in study.params.feature_sets.items() if isinstance(entry, Method)]
     for name in reversed(names):
-        steps = load_steps(study.root, {name: step_digest(study.root, name)})
+        steps = study.workspace.load_steps({name: study.workspace.step_digest(name)})
         method = steps[name]["transformer"]
         kind = type(method).__name__
         if isinstance(method, HOG) and method.edge_sigma:
@@ -45,7 +44,7 @@ def illustrate(study: Study) -> list[dict[str, Any]]:
             shown = rows[split.labels[rows] < PLANE_CLASSES][:SAMPLE_IMAGES]
             drawings[kind] = (
                 name,
-                *_plane(steps, study.images(shown), split.names(shown)),
+                *_plane(steps, study.workspace.images(shown), split.names(shown)),
             )
         elif kind == "PatchFeatures":
             drawings[kind] = (name, *_atoms(method))

@@ -16,7 +16,7 @@ from classicvision.report.significance import (
     verdicts,
 )
 from classicvision.study.layout import FINDINGS
-from classicvision.study.params import Vocabulary
+from classicvision.workflow.params import Vocabulary
 from classicvision.study.study import Study
 from classicvision.training.intervals import wilson
 

@@ -14,7 +14,7 @@ from classicvision.report.significance import (
     paired_difference,
     verdicts,
 )
-from classicvision.study.params import Params
+from classicvision.workflow.params import Params
 
 FAILURES = ("worse", "not compared", "not run")
 ORDER = (*FAILURES, "better", "within noise", "new", "removed")

@@ -14,7 +14,8 @@ from classicvision.report.leaderboard import TIE_NOTE, Row
 from classicvision.report.markdown import percent, rounded
 from classicvision.report.results import Results
 from classicvision.study.layout import FINDINGS, PICTURES
-from classicvision.study.params import Block, Combination, Params
+from classicvision.training.experiment import Settings
+from classicvision.workflow.params import Combination, Params
 from classicvision.study.study import Study
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -47,9 +48,9 @@ def render_page(
     ]
     dataset = params.dataset
     return templates.get_template("page.html").render(
-        title=Path(dataset.path).name if dataset.name == "folder" else dataset.name,
+        title=Path(dataset.path).name if dataset.is_read_in_place else dataset.name,
         classes=classes,
-        development_images=int((split.copies == 0).sum()),
+        development_images=len(split.originals),
         metric=params.selection.metric,
         experiments=experiments,
         cautions=notes,
@@ -63,7 +64,7 @@ def render_page(
     )
 
 
-def _chain(params: Params, results: Results) -> list[tuple[str, Block]]:
+def _chain(params: Params, results: Results) -> list[tuple[str, Settings]]:
     """Every block of settings from the images to the classifier, with the values that won."""
     experiment = params.experiments[results.name]
     dataset = {key: value for key, value in params.source["dataset"].items() if key not in PINS}
@@ -75,7 +76,7 @@ def _chain(params: Params, results: Results) -> list[tuple[str, Block]]:
     ]
 
 
-def _feature_blocks(params: Params, name: str) -> dict[str, Block]:
+def _feature_blocks(params: Params, name: str) -> dict[str, Settings]:
     entry = params.feature_sets[name]
     block: dict[str, Any]
     if isinstance(entry, Combination):
@@ -84,7 +85,7 @@ def _feature_blocks(params: Params, name: str) -> dict[str, Block]:
     else:
         sources = [entry.source] if entry.source else []
         block = {"method": entry.method} | entry.settings
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, Settings] = {}
     for source in sources:
         blocks |= _feature_blocks(params, source)
     return blocks | {name: block}

@@ -22,7 +22,7 @@ def write_records(study: Study, answers: dict[str, Array]) -> None:
     right = {name: b64encode(np.packbits(answers[name]).data).decode() for name in sorted(answers)}
     write_json(study.root / ANSWERS, {"test_set": study.split.test_digest.item(), "right": right})
     # A published data set never changes, and its list could take megabytes.
-    listed = originals(read_table(study.root / SAMPLES)) if study.dataset.name == "folder" else []
+    listed = originals(read_table(study.root / SAMPLES)) if study.dataset.can_change else []
     write_csv(study.root / IMAGE_LIST, COLUMNS, ([row[key] for key in COLUMNS] for row in listed))
 
 

@@ -23,8 +23,8 @@ from classicvision.report.records import (
     recorded_answers,
 )
 from classicvision.study.layout import METRICS, PARAMS, PREDICTIONS, SAMPLES
-from classicvision.study.params import Params
-from classicvision.study.study import read_params
+from classicvision.workflow.params import Params
+from classicvision.study.params_file import read_params
 from classicvision.training.metrics import DIGITS, ranking_key
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.memory import budget_bytes, require_memory
-from classicvision.core.parallel import worker_count
+from classicvision.core.threads import worker_count
 from classicvision.datasets.base import DatasetSettings
 from classicvision.models.compact import CompactClassifier
 from classicvision.study.bank_sets import MOST_KERNEL_ROWS, Bank
 from classicvision.study.survey import Survey
 from classicvision.study.templates import render
-from classicvision.training.selection import MOST_FLOAT32_VALUES
+from classicvision.training.trainer import MOST_FLOAT32_VALUES
 
 # The experiments that `classicvision.fit` trains, without and with a pretrained network.
 CLASSICAL, COMBINED = "classical", "combined"

@@ -8,7 +8,7 @@ from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import build, is_method, method_class
 from classicvision.images.arrays import border_pixels, central_part, to_grey
-from classicvision.study.params import Block
+from classicvision.training.experiment import Settings
 from classicvision.study.survey import Survey
 
 # The kernel matrix of this many images takes 4 GB. Past it, only part of each class is used.
@@ -36,7 +36,7 @@ class FeatureSet:
 
     name: str
     about: str
-    settings: Block
+    settings: Settings
     columns: int
     milliseconds: float
 
@@ -208,7 +208,7 @@ class Bank:
         settings = {"method": "fisher", "components": 24, "position": 0}
         return self._encoding("outline", about, settings, {"method": "contour"}, share=0.5)
 
-    def _sift(self, method: str, side: float, bin_sizes: list[int], scales: list[float]) -> Block:
+    def _sift(self, method: str, side: float, bin_sizes: list[int], scales: list[float]) -> Settings:
         """A small image cannot spare pixels, so it gets more sizes of cell and fewer scales."""
         if self.is_small:
             bin_sizes = [2, 3, 4]
@@ -228,7 +228,7 @@ class Bank:
         return max(1, round((area / windows) ** 0.5))
 
     def _encoding(
-        self, name: str, about: str, settings: Block, descriptor: Block, share: float = 1
+        self, name: str, about: str, settings: Settings, descriptor: Settings, share: float = 1
     ) -> FeatureSet | None:
         """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
         describe = build("descriptors", descriptor).describe

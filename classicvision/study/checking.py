@@ -15,9 +15,11 @@ from classicvision.datasets.base import DatasetSettings
 from classicvision.export.graph import IMAGE_STEP
 from classicvision.reduction.concatenation import Concatenation
 from classicvision.study.layout import RAW
-from classicvision.study.params import FAMILY_OF_SECTION, Block, Combination, Params, Vocabulary
+from classicvision.training.experiment import Settings
+from classicvision.workflow.params import FAMILY_OF_SECTION, Combination, Params, Vocabulary
 from classicvision.training.experiment import Experiment
-from classicvision.training.selection import PER_BLOCK_SETTINGS, Selection
+from classicvision.training.selection import Selection
+from classicvision.training.trainer import PER_BLOCK_SETTINGS
 
 FEATURE_SECTIONS = (*FAMILY_OF_SECTION, "combinations")
 NAMED_SECTIONS = (*FEATURE_SECTIONS, "experiments", "curves")
@@ -28,7 +30,7 @@ NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 def check_params(source: Any) -> Params:
     """Raise `InputError` with the path of the first mistake and what would be right."""
     _check_keys("params.yaml", source, SECTIONS, required=["dataset"])
-    sections: Block = {name: {} for name in SECTIONS} | source
+    sections: Settings = {name: {} for name in SECTIONS} | source
     check_dataset(sections["dataset"])
     _check_settings("selection", sections["selection"], Selection)
     for section in NAMED_SECTIONS:
@@ -116,7 +118,7 @@ def _check_method(
 
 def check_dataset(block: Any) -> None:
     _check_settings("dataset", block, DatasetSettings)
-    if (block["name"] == "folder") == (block["path"] == RAW.as_posix()):
+    if DatasetSettings(**block).is_read_in_place == (block["path"] == RAW.as_posix()):
         raise InputError(
             f"dataset.path: give your folder with `name: folder`, and {RAW.as_posix()} otherwise."
         )
@@ -161,7 +163,7 @@ def _check_experiment(path: str, block: Any) -> None:
         raise InputError(f"{path}: give a list of values for exactly one setting.")
 
 
-def _check_distinct_names(sections: Block, vocabulary: Vocabulary) -> None:
+def _check_distinct_names(sections: Settings, vocabulary: Vocabulary) -> None:
     taken = set(vocabulary.feature_sets())
     for section in FEATURE_SECTIONS:
         if twice := taken & set(sections[section]):
@@ -171,7 +173,7 @@ def _check_distinct_names(sections: Block, vocabulary: Vocabulary) -> None:
         raise InputError(f"experiments.{min(twice)}: the vocabulary sweep has this name.")
 
 
-def _check_references(sections: Block, params: Params) -> None:
+def _check_references(sections: Settings, params: Params) -> None:
     if not params.experiments:
         raise InputError("experiments: there is none. Add one.")
     for section in ("reductions", "combinations", "experiments", "curves"):
@@ -180,6 +182,7 @@ def _check_references(sections: Block, params: Params) -> None:
                 _check_choice(
                     f"{section}.{name}.features", source, params.feature_sets, "feature set"
                 )
+    params.needed_for(params.feature_sets)  # refuses a circle
     for name, entry in params.feature_sets.items():
         if isinstance(entry, Combination):
             _check_members(f"combinations.{name}", entry, params)
@@ -197,19 +200,19 @@ def _check_members(path: str, combination: Combination, params: Params) -> None:
     # dvc.yaml can name only so many of a list's items. It finds extracted sets by their folder.
     for name in combination.features[2:-2]:
         entry = params.feature_sets[name]
-        if isinstance(entry, Combination) or entry.source:
+        if entry.sources:
             raise InputError(
                 f"{path}.features: move {name!r} to the first two or the last two places, which "
                 "are those for reductions and combinations. To join more, combine combinations."
             )
-    parts = [part for name in combination.features for part in params.parts(name)]
-    if twice := [part for part in parts if parts.count(part) > 1]:
+    blocks = [block for name in combination.features for block in params.blocks(name)]
+    if twice := [block for block in blocks if blocks.count(block) > 1]:
         raise InputError(f"{path}.features: {twice[0]!r} is in it twice. Use weights instead.")
 
 
-def _check_columns(path: str, settings: Block, features: str, params: Params) -> None:
+def _check_columns(path: str, settings: Settings, features: str, params: Params) -> None:
     """`mirror` and `weights` make claims about the columns of the features."""
-    names = params.parts(features)
+    names = params.blocks(features)
     plain = [name for name in names if not params.method(name).settings.get("mirror")]
     if settings.get("mirror") and plain:
         raise InputError(f"{path}.mirror: the features {plain[0]!r} need `mirror: true` too.")

@@ -6,21 +6,22 @@ PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pipeline's files inside the package; a checkout has them beside it.
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
 RESULTS_VERSION = PACKAGE / "results-version.txt"
+OWN_IMAGES_PIPELINE = PACKAGE / "study/own_images.dvc.yaml"
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
 VERSION = Path("classicvision-version.txt")
+DATA = Path("data")
 CHECKED = Path("data/checked")
+CHECKED_FEATURES = Path("data/checked-features.txt")
 CHECKED_PARAMS = Path("data/checked-params.txt")
 RAW = Path("data/raw")
-IMAGES = Path("data/images")
-SPLIT = Path("data/split.npz")
 SAMPLES = Path("data/samples.csv")
 FINDINGS = Path("data/findings.json")
 FEATURES = Path("data/features")
 DIGESTS = Path("data/digests")
-MEMO = Path("data/.memo")
+STORE = Path("data/.store")
 STEPS = Path("data/steps")
 NOVELTY = Path("data/novelty.npz")
 MODELS = Path("data/models")

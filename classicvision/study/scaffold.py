@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
 
-from classicvision.study.layout import BUNDLE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
+from classicvision.study.layout import BUNDLE, OWN_IMAGES_PIPELINE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
 from classicvision.study.versions import installed_release
 
 PLOTS = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")
@@ -35,13 +35,14 @@ CODE_DEPENDENCY = re.compile(r"^( +- )((?:classicvision|stages)/.*\n)", re.MULTI
 DATASET_DEPENDENCY = "      - ${dataset.path}\n"
 
 
-def generated_files(directory: Path, watched: Sequence[str]) -> dict[str, str]:
+def generated_files(directory: Path, watched: Sequence[str], own_images: bool) -> dict[str, str]:
     """The text of each file that a release replaces. `prepare` also depends on `watched`.
 
     Stages depend on the code if it is in their repository, and on its release otherwise.
     """
     files = {name: (BUNDLE / name).read_text(encoding="utf-8") for name in PLOTS}
-    pipeline, checkout = (BUNDLE / PIPELINE).read_text(encoding="utf-8"), PACKAGE.parent.resolve()
+    template = OWN_IMAGES_PIPELINE if own_images else BUNDLE / PIPELINE
+    pipeline, checkout = template.read_text(encoding="utf-8"), PACKAGE.parent.resolve()
     if enclosing_repository(directory) == checkout:
         up = "../" * len(directory.relative_to(checkout).parts)
         pipeline = CODE_DEPENDENCY.sub(rf"\1{up}\2", pipeline)

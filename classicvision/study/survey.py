@@ -12,7 +12,7 @@ from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import dictionary_pictures, pins, split_pictures
 from classicvision.datasets.summary import describe
 from classicvision.images.ranges import survey_pixels
-from classicvision.study.params import Block
+from classicvision.training.experiment import Settings
 
 INSPECTED_IMAGES = 200
 SMALLEST_SIDE, LARGEST_SIDE = 32, 256
@@ -26,7 +26,7 @@ FOLDS = 5
 class Survey:
     """`images` is a sample of the training images, at the size at which the study sees them."""
 
-    dataset: Block
+    dataset: Settings
     summary: str
     images: list[Array]
     classes: int
@@ -35,7 +35,7 @@ class Survey:
     dictionary: int
 
 
-def survey(samples: list[Sample], given: Block) -> Survey:
+def survey(samples: list[Sample], given: Settings) -> Survey:
     """Read every image. `given` holds the keys of `dataset` that are already decided."""
     block = given | survey_pixels([sample.read() for sample in samples], given)
     settings = DatasetSettings(**block)
@@ -84,7 +84,7 @@ def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
     return [image for image in parallel_map(load, chosen.tolist()) if image is not None]
 
 
-def _size(images: list[Array], count: int) -> Block:
+def _size(images: list[Array], count: int) -> Settings:
     sides = [max(image.shape[:2]) for image in images] or [SMALLEST_SIDE]
     affordable = LARGEST_SIDE if count <= 10_000 else 128 if count <= 50_000 else 64
     side = int(np.clip(np.percentile(sides, 75), SMALLEST_SIDE, affordable))

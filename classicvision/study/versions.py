@@ -1,21 +1,22 @@
-"""Tells whether a study, or a memo, was made by the code that is installed."""
+"""Tells whether a study was made by the code that is installed."""
 
-import hashlib
 import re
-from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from classicvision import __version__
 from classicvision.core.errors import InputError
-from classicvision.study.layout import BUNDLE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
+from classicvision.study.layout import BUNDLE, PIPELINE, RESULTS_VERSION, VERSION
 
 
 def pipeline_version(root: Path) -> int:
     """The first release's `dvc.yaml` stated none."""
     stated = re.search(rb"pipeline_version: (\d+)", (root / PIPELINE).read_bytes())
     return int(stated[1]) if stated else 1
+
+
+def has_bank_stage(root: Path) -> bool:
+    """Whether the study has the pipeline for own images, in which one stage makes every set."""
+    return b"classicvision.stages.bank" in (root / PIPELINE).read_bytes()
 
 
 def installed_release() -> str:
@@ -41,15 +42,3 @@ def require_current(root: Path) -> None:
             "which is installed. Run `classicvision upgrade` here. To use its results as they are, "
             "`dvc checkout` brings back the outputs that DVC has just removed."
         )
-
-
-def code_digest(folders: Sequence[str]) -> bytes:
-    """Changes with the code in these folders of the package, and with the libraries under it."""
-    import cv2
-    import PIL
-
-    digest = hashlib.sha256(repr([one.__version__ for one in (np, cv2, PIL)]).encode())
-    sources = sorted(path for folder in folders for path in (PACKAGE / folder).rglob("*.py"))
-    for path in (RESULTS_VERSION, *sources):
-        digest.update(path.read_bytes())
-    return digest.digest()

@@ -15,7 +15,7 @@ HASHED_SUFFIXES = {".csv", ".tsv", ".txt", ".jsonl", ".json"}
 
 def watched_paths(settings: DatasetSettings, root: Path) -> list[str]:
     """What `prepare` reads besides `settings.path`, relative to the study at `root`."""
-    if settings.name != "folder":
+    if not settings.is_read_in_place:
         return []
     from classicvision.datasets.folder import outside_inputs
 

@@ -55,6 +55,6 @@ def calibrate(
         return weights @ surprise + penalty * (point @ point) / 2, gradient + penalty * point
 
     point, _ = minimise(loss, np.zeros(3), TOLERANCE, STEPS)
-    # Rounded, so that the last bits of the scores, which vary with threading, change no file.
+    # Rounded, so that the last bits of the scores, which vary by processor, change no file.
     offsets = point[1:].round(2) @ tilts
     return float(f"{np.exp(point[0]) / unit:.3g}"), offsets.astype(np.float32)

@@ -6,13 +6,13 @@ from math import ceil
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import progress, single_blas
+from classicvision.core.parallel import progress
 from classicvision.datasets.split import Split
 from classicvision.models.kernel_sum import relative_distances
 from classicvision.models.kernel_sum.search import Search
 from classicvision.training.calibration import calibrate
 from classicvision.training.decision import Decision
-from classicvision.training.selection import Features
+from classicvision.training.trainer import Features
 
 # Images are judged within parts of this size at most, so that time grows only with their number.
 PART_ROWS = 2000
@@ -28,8 +28,7 @@ def leave_out_probabilities(sets: Sequence[Features], split: Split, rows: Array)
     for part in progress(np.array_split(rows, ceil(len(rows) / PART_ROWS)), "reviewing"):
         distances = np.stack([relative_distances(features.read(part)) for features in sets])
         search = Search(distances, split.labels[part], split.groups[part], balanced)
-        with single_blas():
-            choice = choice or search.subset(np.arange(len(part))[:SEARCH_ROWS]).best()
-            scores.append(search.predictions(choice))
+        choice = choice or search.subset(np.arange(len(part))[:SEARCH_ROWS]).best()
+        scores.append(search.predictions(choice))
     held_out = np.vstack(scores)
     return Decision(*calibrate(held_out, labels, counts)).probabilities(held_out)

@@ -3,7 +3,7 @@ from helpers import ROOT, small_params
 
 from classicvision.core.errors import InputError
 from classicvision.study.checking import check_params
-from classicvision.study.params import parse_yaml
+from classicvision.study.params_file import parse_yaml
 from classicvision.training.experiment import Experiment
 
 

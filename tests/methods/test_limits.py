@@ -22,7 +22,7 @@ from classicvision.core.parallel import (
 from classicvision.models import KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest
 from classicvision.models.kernel_ridge import solver
 from classicvision.reduction import PCA, FisherLDA
-from classicvision.study.feature_sets import write_matrix
+from classicvision.workflow.feature_sets import write_matrix
 
 
 @pytest.fixture

@@ -125,7 +125,7 @@ def test_fit_takes_a_recall():
 def test_every_model_tells_unfamiliar_images(study, exported):
     for model in (study.model("majority"), classicvision.load(exported)):
         assert model.novelty(FRAMES).min() > 1
-        assert np.mean(model.novelty(study.images(study.split.test)) > 1) < 0.05
+        assert np.mean(model.novelty(study.workspace.images(study.split.test)) > 1) < 0.05
         assert model.novelty([]).shape == (0,)
 
 

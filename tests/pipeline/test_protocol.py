@@ -107,7 +107,7 @@ def test_shifted_copies_follow_their_original_and_caps_count_originals(tmp_path)
     assert split.copies.tolist() == [0, 1, 2] * 24
     assert len(split.validation()) == 5
     assert np.bincount(split.labels[split.capped(split.training(), 7)]).tolist() == [21, 18]
-    original, _, second = study.images(slice(3))
+    original, _, second = study.workspace.images(slice(3))
     np.testing.assert_array_equal(second, shifted(original, 2, 0.06))
 
 
@@ -157,8 +157,8 @@ def test_nested_weights_take_effect_and_no_matrix_is_copied(tmp_path):
         tmp_path,
         digit_params(features=THREE_SETS, combinations=combinations, experiments=experiments),
     )
-    features, rows = study.features("outer"), study.split.training()
-    blocks = np.hsplit(features.read(rows), np.cumsum(features.blocks())[:-1])
+    features, rows = study.workspace.features("outer"), study.split.training()
+    blocks = np.hsplit(features.read(rows), np.cumsum(features.widths())[:-1])
     np.testing.assert_allclose(
         [b.var(axis=0).sum() for b in blocks], [3 / 6, 1 / 6, 2 / 6], rtol=1e-3
     )
@@ -166,7 +166,7 @@ def test_nested_weights_take_effect_and_no_matrix_is_copied(tmp_path):
 
     development, test = study.split.development, study.split.test
     plain = NearestNeighbours().fit(features.read(development), study.split.names(development))
-    predicted = study.model("knn").predict(list(study.images(test)))
+    predicted = study.model("knn").predict(list(study.workspace.images(test)))
     np.testing.assert_array_equal(predicted, plain.predict(features.read(test)))
 
 
@@ -179,13 +179,13 @@ def test_gamma_factors_take_effect_beside_a_combinations_weights(tmp_path):
         tmp_path,
         digit_params(features=THREE_SETS, combinations=combinations, experiments=experiments),
     )
-    features, split = study.features("all"), study.split
+    features, split = study.workspace.features("all"), study.split
     X, test = features.read(split.development), features.read(split.test)
     found = study.model("ridge").classifier.class_scores(test)
 
     def error(weights, gamma_factors):
         ridge = KernelRidgeClassifier(
-            blocks=features.blocks(), weights=weights, gamma_factors=gamma_factors
+            blocks=features.widths(), weights=weights, gamma_factors=gamma_factors
         )
         return np.abs(ridge.fit(X, split.names(split.development)).class_scores(test) - found).max()
 
@@ -203,7 +203,7 @@ def test_sets_that_earn_no_weight_are_left_out_of_the_model(tmp_path):
     study = run_stages(tmp_path, params)
     model = study.model("sum")
     assert "constant" not in model.steps
-    predicted = model.predict(list(study.images(study.split.test)))
+    predicted = model.predict(list(study.workspace.images(study.split.test)))
     accuracy = np.mean(predicted == study.split.names(study.split.test))
     assert accuracy == pytest.approx(metrics(tmp_path)["sum"]["accuracy"], abs=1e-5)
     assert accuracy > 0.95

@@ -205,7 +205,7 @@ def test_the_nearest_images_are_the_nearest_training_images(digits):
     study = Study(digits)
     rows = np.arange(len(study.split.labels))[study.split.test]
     nearest, searched = nearest_training_images(study, "near", describe_model(study, "near"), rows)
-    points = study.features("plane").read(slice(None))
+    points = study.workspace.features("plane").read(slice(None))
     distances = np.linalg.norm(points[rows, None] - points[study.split.development], axis=2)
     assert searched == distances.shape[1]
     np.testing.assert_array_equal(nearest, distances.argsort(axis=1)[:, :3])

@@ -12,11 +12,15 @@ from typing import (
 )
 
 from classicvision.core.docstrings import with_inherited_settings
+from classicvision.core.threads import single_blas
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 Class = TypeVar("Class", bound=type)
+
+# These run with one BLAS thread in every subclass, so that no result depends on the cores.
+COMPUTING_METHODS = {"fit", "transform", "class_scores", "decision_function", "held_out_scores"}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -35,6 +39,11 @@ class Estimator:
     __dataclass_fields__: ClassVar[dict[str, Any]]
     # A stage turns this off if `check` has held the settings against their annotations.
     checks_annotations: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in COMPUTING_METHODS & vars(cls).keys():
+            setattr(cls, name, single_blas()(vars(cls)[name]))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings by name.

@@ -14,7 +14,8 @@ from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
 from classicvision.models.compact.quadratic import Quadratic
 from classicvision.models.compact.weighing import LinearSearch
-from classicvision.models.kernel_sum.rows import class_sample, row_groups
+from classicvision.models.folds import leading_training_rows, row_groups
+from classicvision.models.kernel_sum.rows import class_sample
 from classicvision.numerics.linalg import block_slices
 from classicvision.numerics.rounding import round_to_levels
 
@@ -71,6 +72,8 @@ class CompactClassifier(BlockClassifier):
     [True, False]
     """
 
+    uses_groups = weighs_blocks = True
+
     megabytes: Positive = 3.0
     products: Natural = 8192
     mirror: bool = False
@@ -84,44 +87,27 @@ class CompactClassifier(BlockClassifier):
         self._fit_and_validate(matrix, labels, groups, len(matrix))
         return self
 
-    def fit_and_validate(
-        self, X: ArrayLike, y: Any, training: int, groups: ArrayLike | None = None
-    ) -> Array:
-        """Fit on all rows; return the later rows' scores under a fit on the first `training`.
-
-        The two fits share the blocks, ridge and components that the first rows give.
-        """
-        return self._fit_and_validate(*self._training_set(X, y), groups, training)
-
-    def fit_and_cross_validate(
-        self, X: ArrayLike, y: Any, folds: ArrayLike, groups: ArrayLike | None = None
-    ) -> Array:
-        """Fit on all rows, and score each whose fold is not negative without that fold."""
-        matrix, labels = self._training_set(X, y)
-        folds, groups = np.asarray(folds), row_groups(groups, labels)
-        scores = np.zeros((len(matrix), len(self.classes_)), np.float32)
-
-        def fit_without(job: tuple[Self, Array]) -> None:
-            model, held_out = job
-            rows = np.flatnonzero(~held_out) if held_out.any() else slice(None)
-            model._fit_and_validate(matrix[rows], labels[rows], groups[rows], int(sum(~held_out)))
-            scores[held_out] = model._scores(matrix[held_out])
-
-        jobs = [(copy(self), folds == fold) for fold in np.unique(folds[folds >= 0])]
-        jobs.append((self, np.zeros(len(folds), bool)))
-        # A small fit is mostly its search, which uses one core.
-        parallel_map(fit_without, jobs, "folds", threaded=len(matrix) <= 2 * SEARCH_ROWS)
-        return scores[folds >= 0]
-
-    def pruned(self) -> Self:
-        """The same fitted classifier, taking only the columns of `kept_blocks_`."""
+    def pruned(self) -> tuple[Self, list[int]]:
         self._check_fitted()
         pruned = copy(self)
         pruned.blocks = pruned.widths_ = [self.widths_[block] for block in self.kept_blocks_]
         pruned.weights = self.weights and [self.weights[block] for block in self.kept_blocks_]
         pruned.kept_blocks_ = list(range(len(pruned.widths_)))
         pruned.n_features_in_ = sum(pruned.widths_)
-        return pruned
+        return pruned, self.kept_blocks_
+
+    def _validate(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
+    ) -> Array:
+        """With one fold, both fits share the training rows' blocks, ridge and components."""
+        if not (refit and (training := leading_training_rows(masks))):
+            return super()._validate(X, labels, groups, masks, refit)
+        scores = self._no_scores(X)
+        scores[training:] = self._fit_and_validate(X, labels, groups, training)
+        return scores
+
+    def _uses_one_core(self, X: Array) -> bool:
+        return len(X) <= 2 * SEARCH_ROWS  # A small fit is mostly its search.
 
     def _scores(self, X: Array) -> Array:
         weights = self.codes_ * self.steps_[:, None]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import parallel_map, single_blas
+from classicvision.core.parallel import parallel_map
 from classicvision.models.kernel_sum.rows import relative_distances
 from classicvision.models.kernel_sum.search import Search
 
@@ -27,8 +27,7 @@ class LinearSearch:
         """Return each block's share of the variance, and the ridge. Few rows stay near `start`."""
         factors = (FLATTENING * start / start.mean()).astype(np.float32)
         distances = np.stack(parallel_map(relative_distances, blocks)) * factors[:, None, None]
-        with single_blas():
-            choice = Search(distances, self.labels, self.groups, self.class_weights).best()
+        choice = Search(distances, self.labels, self.groups, self.class_weights).best()
         # Between unit rows, exp(−γ‖a − b‖²) is exp(−2γ) (1 + 2γ a·b + …). The later terms are
         # small except between a row and itself, so they act as a ridge.
         rates = 2 * choice.gammas * factors

@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Positive, estimator
@@ -13,6 +13,7 @@ from classicvision.core.memory import budget_bytes, machine_bytes, require_memor
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
+from classicvision.models.folds import leading_training_rows
 from classicvision.models.kernel_ridge.block_kernel import BlockKernel, Examples
 from classicvision.numerics.kernels import Kernel
 from classicvision.numerics.linalg import CACHED_VALUES, block_slices
@@ -47,13 +48,11 @@ class KernelRidgeClassifier(BlockClassifier):
     memory_gb : float, optional
         How much of a large kernel matrix is kept; by default, up to half of the machine's memory.
         The rest is computed again at each step, which changes the time but not the result.
-    epochs : int
-        Ignored, since the solver runs to a tolerance.
 
     Attributes
     ----------
     classes_ : array of shape (classes,)
-    coefficients_ : array of shape (examples, classes)
+    dual_coef_ : array of shape (examples, classes)
     examples_ : list of tuples of arrays
         The fields of `RoundedRows` for each block, or with `mirror` for each half of a block.
     float_columns_ : list of boolean arrays
@@ -78,22 +77,24 @@ class KernelRidgeClassifier(BlockClassifier):
     gamma_factors: Sequence[Positive] | None = None
     class_weight: ClassWeight = None
     memory_gb: Positive | None = None
-    epochs: Count = 5
 
-    def fit_and_validate(self, X: ArrayLike, y: Any, training: int) -> Array:
-        """Fit on all rows; return the later rows' scores under a fit on the first `training`.
-
-        The two fits share the kernel matrix, and the scaling that the first rows give.
-        """
-        return self._fit_and_validate(*self._training_set(X, y), training)
+    def _validate(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
+    ) -> Array:
+        """With one fold, both fits share the kernel matrix and the training rows' scaling."""
+        if not (refit and (training := leading_training_rows(masks))):
+            return super()._validate(X, labels, groups, masks, refit)
+        scores = self._no_scores(X)
+        scores[training:] = self._fit_and_validate(X, labels, training)
+        return scores
 
     def _fit(self, X: Array, labels: Array) -> None:
         self._fit_and_validate(X, labels, len(X))
 
     def _scores(self, X: Array) -> Array:
         examples = Examples([RoundedRows(*arrays) for arrays in self.examples_])
-        kernel = self._kernel(self.coefficients_.dtype)
-        return kernel.times(self._round(X), examples, self.coefficients_)
+        kernel = self._kernel(self.dual_coef_.dtype)
+        return kernel.times(self._round(X), examples, self.dual_coef_)
 
     def _fit_and_validate(self, X: Array, labels: Array, training: int) -> Array:
         from classicvision.models.kernel_ridge import solver
@@ -109,7 +110,7 @@ class KernelRidgeClassifier(BlockClassifier):
             self.alpha_ = float(self.alpha * 10**raises)
             system = solver.System(self._kernel(dtype), examples, self.alpha_ / weights, budget)
             try:
-                self.coefficients_, scores = system.solve(targets, training)
+                self.dual_coef_, scores = system.solve(targets, training)
             except np.linalg.LinAlgError:
                 continue
             if raises:

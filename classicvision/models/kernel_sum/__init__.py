@@ -1,18 +1,19 @@
 """Kernel ridge on a sum of kernels whose weights, widths and ridge are learned from the data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
-from classicvision.core.parallel import parallel_map, single_blas
+from classicvision.core.parallel import parallel_map
 from classicvision.models.base import ClassWeight
 from classicvision.models.blocks import BlockClassifier
+from classicvision.models.folds import row_groups
 from classicvision.models.kernel_ridge import KernelRidgeClassifier
-from classicvision.models.kernel_sum.rows import class_sample, relative_distances, row_groups
+from classicvision.models.kernel_sum.rows import class_sample, relative_distances
 from classicvision.models.kernel_sum.search import Choice, Search
 from classicvision.numerics.linalg import block_slices
 
@@ -60,6 +61,7 @@ class KernelSumClassifier(BlockClassifier):
     [1]
     """
 
+    uses_groups = weighs_blocks = True
     mirror = False
 
     blocks: Sequence[Count] | None = None
@@ -69,72 +71,70 @@ class KernelSumClassifier(BlockClassifier):
 
     def fit(self, X: ArrayLike, y: Any, groups: ArrayLike | None = None) -> Self:
         """Fit on all rows. Rows with the same value in `groups` are left out together."""
-        matrix, labels, groups = self._grouped_set(X, y, groups)
-        choice = self._choose(matrix, labels, groups, np.arange(len(matrix)))
+        matrix, labels = self._training_set(X, y)
+        choice = self._choose(matrix, labels, row_groups(groups, labels), np.arange(len(matrix)))
         self._adopt(choice).fit(self._columns(matrix, choice.weights), self.classes_[labels])
         return self
 
-    def fit_and_cross_validate(
-        self, X: ArrayLike, y: Any, folds: ArrayLike, groups: ArrayLike | None = None
-    ) -> Array:
-        """Fit on all rows, and return class scores for those whose fold is not negative.
-
-        A row's scores come from weights, widths and a ridge that were chosen without its fold. Up
-        to `search_rows` rows, the fit behind them lacks only the row's group; past that, its fold.
-        """
-        matrix, labels, groups = self._grouped_set(X, y, groups)
-        folds = np.asarray(folds)
-        if folds.shape != labels.shape or folds.max() < 0 or folds.min() == folds.max():
-            raise InputError("folds needs one number a row, with rows to train and to validate on.")
-        validate = self._leave_groups_out if len(matrix) <= self.search_rows else self._hold_out
-        return validate(matrix, labels, groups, folds)[folds >= 0]
-
-    def pruned(self) -> KernelRidgeClassifier:
-        """The same fitted classifier, taking only the columns of `kept_blocks_`."""
+    def pruned(self) -> tuple[KernelRidgeClassifier, list[int]]:
         self._check_fitted()
-        return self.classifier_
+        return self.classifier_, self.kept_blocks_
 
     def _scores(self, X: Array) -> Array:
         return self.classifier_.class_scores(self._columns(X, self.weights_))
 
-    def _leave_groups_out(self, X: Array, labels: Array, groups: Array, folds: Array) -> Array:
-        search = self._search(X, labels, groups, np.arange(len(X)))
-        scores = np.zeros((len(X), len(self.classes_)), np.float32)
+    def _training_set(self, X: ArrayLike, y: Any) -> tuple[Array, Array]:
+        matrix, labels = super()._training_set(X, y)
+        self.widths_ = self._block_widths(matrix)
+        return matrix, labels
+
+    def _validate(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
+    ) -> Array:
+        if len(X) <= self.search_rows:
+            return self._validate_on_one_matrix(X, labels, groups, masks, refit)
+        if refit:
+            return self._validate_and_refit(X, labels, groups, masks)
+        return super()._validate(X, labels, groups, masks, refit)
+
+    def _validate_on_one_matrix(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
+    ) -> Array:
+        """The search sees every row, so all folds share its distances."""
+        search, scores = self._search(X, labels, groups, np.arange(len(X))), self._no_scores(X)
 
         def choose_without(held_out: Array) -> Choice:
             if not held_out.any():
                 return search.best()
-            choice = search.subset(np.flatnonzero(~held_out)).best()
-            scores[held_out] = search.predictions(choice)[held_out]
+            training = np.flatnonzero(~held_out)
+            class_weights = self._class_weights(self.class_weight, labels[training])
+            weighted = replace(search, class_weights=class_weights)
+            choice = weighted.subset(training).best()
+            scores[held_out] = weighted.held_out_scores(choice, held_out)
             return choice
 
-        nothing = np.zeros(len(X), bool)
-        parts = [nothing] + [folds == fold for fold in np.unique(folds[folds >= 0])]
-        choice = parallel_map(choose_without, parts, "weighing kernels")[0]
-        self._adopt(choice).fit(self._columns(X, choice.weights), self.classes_[labels])
+        everything = [np.zeros(len(X), bool)] if refit else []
+        choices = parallel_map(choose_without, everything + masks, "weighing kernels")
+        choice, rows = (choices[0], slice(None)) if refit else (choices[-1], ~masks[-1])
+        self._adopt(choice).fit(self._columns(X[rows], choice.weights), self.classes_[labels[rows]])
         return scores
 
-    def _hold_out(self, X: Array, labels: Array, groups: Array, folds: Array) -> Array:
-        """The last fold's choice is final: a search on all rows would see a sample too."""
-        scores = np.zeros((len(X), len(self.classes_)), np.float32)
-        for fold in np.unique(folds[folds >= 0]):
-            training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            choice = self._choose(X, labels, groups, training)
-            order = np.concatenate([training, held_out])
-            scores[held_out] = self._adopt(choice).fit_and_validate(
-                self._columns(X, choice.weights, order), self.classes_[labels[order]], len(training)
-            )
+    def _validate_and_refit(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array]
+    ) -> Array:
+        """The last fold's choice is final, since a search on all rows would see a sample too."""
+        scores = self._no_scores(X)
+        for held_out in masks:
+            choice = self._choose(X, labels, groups, np.flatnonzero(~held_out))
+            order = np.argsort(held_out, kind="stable")
+            columns, names = self._columns(X, choice.weights, order), self.classes_[labels[order]]
+            folds = np.where(held_out[order], 0, -1)
+            scores[held_out] = self._adopt(choice).held_out_scores(columns, names, folds)
         return scores
-
-    def _grouped_set(self, X: ArrayLike, y: Any, groups: Any) -> tuple[Array, Array, Array]:
-        matrix, labels = self._training_set(X, y)
-        self.widths_ = self._block_widths(matrix)
-        return matrix, labels, row_groups(groups, labels)
 
     def _choose(self, X: Array, labels: Array, groups: Array, rows: Array) -> Choice:
         search = self._search(X, labels, groups, rows)
-        with single_blas():
-            return search.best(prune=X.size <= MOST_COPIED_VALUES)
+        return search.best(prune=X.size <= MOST_COPIED_VALUES)
 
     def _search(self, X: Array, labels: Array, groups: Array, rows: Array) -> Search:
         rng = np.random.default_rng(self.random_state)

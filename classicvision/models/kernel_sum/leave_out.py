@@ -8,6 +8,7 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks
+from classicvision.core.threads import single_blas
 
 PANEL_ROWS = 128
 
@@ -78,8 +79,9 @@ def _inverse(system: Array) -> Array:
     """Invert through Cholesky's factor, which rounds no worse than the kernel's values did."""
     from scipy.linalg import cholesky, get_lapack_funcs
 
-    factor = cholesky(system.T, check_finite=False)
-    upper = get_lapack_funcs("potri", [factor])(factor, overwrite_c=True)[0]
+    with single_blas():
+        factor = cholesky(system.T, check_finite=False)
+        upper = get_lapack_funcs("potri", [factor])(factor, overwrite_c=True)[0]
     inverse = np.add(upper, upper.T, order="C")
     inverse[np.diag_indices_from(inverse)] /= 2
     return inverse

@@ -1,9 +1,7 @@
 """The rows that a search looks at, and the distances between them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 
 # A sample takes this many rows from each class in turn, so that each row has some of its kind.
@@ -28,11 +26,3 @@ def class_sample(labels: Array, count: int, rng: np.random.Generator) -> Array:
     sorted_labels = labels[by_class]
     rank_in_class = np.arange(len(labels)) - np.searchsorted(sorted_labels, sorted_labels)
     return np.sort(by_class[np.argsort(rank_in_class // ROWS_A_TURN, kind="stable")[:count]])
-
-
-def row_groups(groups: ArrayLike | None, labels: Array) -> Array:
-    """By default, each row is a group of its own."""
-    checked = np.arange(len(labels)) if groups is None else np.asarray(groups)
-    if checked.shape != labels.shape:
-        raise InputError(f"groups has shape {checked.shape}, but there are {len(labels)} rows.")
-    return checked

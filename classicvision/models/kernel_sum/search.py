@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.models.blocks import class_targets
 from classicvision.models.kernel_sum.leave_out import LeaveGroupsOut, members_by_size
 from classicvision.numerics.lbfgs import minimise
 from classicvision.numerics.linalg import exp_in_place, softmax
@@ -75,6 +76,17 @@ class Search:
         """Each row's class scores from a fit without its group."""
         return self._leave_out(choice, self._kernels(choice)).predictions
 
+    def held_out_scores(self, choice: Choice, held_out: Array) -> Array:
+        """The class scores of the marked rows, from one fit on the others."""
+        training = np.flatnonzero(~held_out)
+        kernel = sum(
+            weight * np.exp(-np.float32(gamma) * distances[:, training])
+            for weight, gamma, distances in zip(*choice[:2], self.distances, strict=True)
+            if weight
+        )
+        system = kernel[training] + np.diag(choice.alpha * self._ridges[training])
+        return kernel[held_out] @ np.linalg.solve(system, self._targets[0][training])
+
     def loss(self, point: Array) -> tuple[float, Array]:
         """The mean cross-entropy plus the prior's penalty, and the gradient of their sum."""
         choice, inverse_temperature = self._decode(point)
@@ -120,9 +132,7 @@ class Search:
         system = np.zeros(self._triangle.shape, kernels.dtype)
         system[self._triangle] = choice.weights.astype(kernels.dtype) @ kernels
         system[np.diag_indices_from(system)] += choice.alpha * self._ridges
-        classes = len(self.class_weights)
-        targets = (np.eye(classes)[self.labels] - 1 / classes) / self._ridges[:, None]
-        return LeaveGroupsOut(system, targets.astype(system.dtype), self._members)
+        return LeaveGroupsOut(system, self._targets[0].astype(system.dtype), self._members)
 
     def _cross_entropy(
         self, scores: Array, inverse_temperature: float
@@ -158,9 +168,13 @@ class Search:
         return members_by_size(self.groups)
 
     @cached_property
+    def _targets(self) -> tuple[Array, Array]:
+        return class_targets(self.labels, self.class_weights)
+
+    @cached_property
     def _ridges(self) -> Array:
-        """As in `KernelRidgeClassifier`, the ridge and the target share a class's weight."""
-        return self.class_weights[self.labels] ** -0.5
+        """Each row's multiple of the ridge, which is the inverse of its weight."""
+        return 1 / self._targets[1]
 
     @cached_property
     def _deviations(self) -> Array:

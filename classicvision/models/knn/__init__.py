@@ -8,13 +8,14 @@ from annotated_types import Ge
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.memory import require_memory
-from classicvision.core.parallel import chunks, parallel_map, worker_count
+from classicvision.core.parallel import chunks, parallel_map
 from classicvision.models.base import Classifier, ClassWeight, vote_scores
 from classicvision.numerics.kernels import Kernel
 from classicvision.numerics.linalg import squared_norms
 from classicvision.numerics.outliers import trimmed_means
 
 TILE_QUERIES, TILE_EXAMPLES = 1024, 512
+TASKS = 16
 
 
 @estimator
@@ -75,7 +76,7 @@ class NearestNeighbours(Classifier):
                 keep_nearest(tile, offsets[some], some.start, keys, indices)
             return self.labels_[indices]
 
-        queries = min(TILE_QUERIES, max(64, len(X) // (4 * worker_count())))
+        queries = min(TILE_QUERIES, max(64, len(X) // TASKS))
         nearest = parallel_map(neighbours, chunks(len(X), queries), "neighbours")
         return vote_scores(np.vstack(nearest), self.weights_)
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classicvision.core.estimator import Array, Count, Positive, estimator
-from classicvision.core.parallel import chunks, parallel_map, single_blas
+from classicvision.core.parallel import chunks, parallel_map
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.numerics.lbfgs import minimise
-from classicvision.numerics.linalg import column_means, column_variances
+from classicvision.numerics.linalg import column_means, column_variances, product
 from classicvision.numerics.outliers import check_remoteness
 
 # Both products of a step are done on this many values while they are in the cache.
@@ -94,11 +94,10 @@ class LinearSVM(Classifier):
             return loss + np.sum(weights**2, dtype=float) / 2, gradient * scales
 
         start = np.zeros_like(scales)
-        with single_blas():
-            optimum, self.n_iter_ = minimise(objective, start, self.tol, self.max_iter)
+        optimum, self.n_iter_ = minimise(objective, start, self.tol, self.max_iter)
         self.coef_, self.intercept_ = unpack(optimum)
         if self.n_iter_ >= self.max_iter:
-            warnings.warn("LinearSVM did not converge. Lower C or raise max_iter.", stacklevel=3)
+            warnings.warn("LinearSVM did not converge. Lower C or raise max_iter.", stacklevel=4)
 
     def _costs(self, labels: Array) -> Array:
         """Entry (i, j) is the cost of an example of class i in class j's problem."""
@@ -107,7 +106,7 @@ class LinearSVM(Classifier):
         return self.C * np.where(counted, weights, 1)
 
     def _scores(self, X: Array) -> Array:
-        return X @ self.coef_.T + self.intercept_
+        return product(X, self.coef_.T) + self.intercept_
 
 
 def _squared_hinge(

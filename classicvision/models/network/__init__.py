@@ -87,6 +87,8 @@ class NetworkClassifier(Classifier):
     NetworkClassifier(epochs=20, flip=True)
     """
 
+    uses_groups = True
+
     architecture: Literal["scratch", "vgg16"] = "scratch"
     epochs: Count = 40
     patience: Count = 10
@@ -123,18 +125,11 @@ class NetworkClassifier(Classifier):
         self._train(*self._training_set(X, y), groups)
         return self
 
-    def fit_and_validate(
-        self, X: ArrayLike, y: Any, training: int, groups: ArrayLike | None = None
+    def _validate(
+        self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
     ) -> Array:
-        """Fit on the first `training` rows, and return the `class_scores` of the others.
-
-        Those others affect neither the weights nor the choice of epoch. A study calls this so that
-        it trains the network only once. The other arguments are as in `fit`.
-        """
-        matrix, labels = self._training_set(X, y)
-        groups = None if groups is None else np.asarray(groups)[:training]
-        self._train(matrix[:training], labels[:training], groups)
-        return self._scores(matrix[training:])
+        """With one fold, the validated network is kept: training another would double the time."""
+        return super()._validate(X, labels, groups, masks, refit and len(masks) > 1)
 
     def _scores(self, X: Array) -> Array:
         return self._predict(with_state(self._network(), self.state_), X, np.arange(len(X)))

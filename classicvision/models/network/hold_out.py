@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
+from classicvision.models.folds import row_groups
 
 SHARE = 0.1
 
@@ -15,9 +16,7 @@ def hold_out(
     labels: Array, groups: ArrayLike | None, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Return the rows to train on and the rows to hold out: a share of each class's groups."""
-    groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
-    if groups.shape != labels.shape:
-        raise InputError(f"There are {len(labels)} examples, but groups has shape {groups.shape}.")
+    groups = row_groups(groups, labels)
     _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
     is_held = np.zeros(len(first_rows), bool)
     for label in np.unique(labels):

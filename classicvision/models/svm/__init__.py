@@ -50,7 +50,8 @@ class KernelSVC(Classifier):
     coef0 : float, default=0.0
         The constant term of "poly" and "sigmoid".
     shrinking : bool, default=True
-        Has no effect.
+        Set aside the examples that have settled, and solve for the others alone. It is usually
+        faster, and the optimum is the same.
     tol : float, default=1e-3
         The largest violation of the optimality (KKT) conditions to accept.
     cache_size : float, optional
@@ -94,8 +95,7 @@ class KernelSVC(Classifier):
     - X must be dense.
     - There is no `probability`; use `CalibratedClassifierCV`. There is no `verbose`,
       `fit_status_` or `shape_fit_`.
-    - `cache_size` and `max_iter` have other defaults, and `shrinking` and `random_state` are
-      accepted but unused.
+    - `cache_size` and `max_iter` have other defaults, and `random_state` is accepted but unused.
     - `gamma` must be above zero, and `sample_weight` must not be negative. "balanced" counts
       examples, whatever their `sample_weight`.
     - The solver takes another path to the same optimum, in float32 where that is precise
@@ -158,6 +158,7 @@ class KernelSVC(Classifier):
             budget_bytes(self.cache_size and self.cache_size / 1000),
             self.tol,
             max(10**7, 100 * len(labels)) if self.max_iter == -1 else self.max_iter,
+            self.shrinking,
         )
         self._keep_support(matrix, members, solutions)
         if unsolved := sum(not solution.converged for solution in solutions):
@@ -167,7 +168,7 @@ class KernelSVC(Classifier):
                 f"The solver did not converge on {unsolved} of {len(solutions)} class pairs. "
                 "Scale the features, lower C or raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 

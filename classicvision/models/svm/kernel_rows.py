@@ -9,7 +9,8 @@ import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.jit import vectorised
-from classicvision.core.parallel import chunks, parallel_map, worker_count
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.core.threads import worker_count
 from classicvision.models.svm.row_cache import FillRows, RowCache
 from classicvision.numerics.kernels import Kernel
 from classicvision.numerics.linalg import squared_norms

@@ -29,12 +29,12 @@ SPLIT_SIZE, SPAN = 16_384, 1024
 class Optimiser:
     """Improves `dual` in place. `middle` is the slope halfway across the gap."""
 
-    def __init__(self, dual: Dual, cache: RowCache, max_steps: int) -> None:
+    def __init__(self, dual: Dual, cache: RowCache, max_steps: int, shrinking: bool = True) -> None:
         self.dual, self.cache, self.max_steps = dual, cache, max_steps
         self.size, self.steps, self.middle = len(dual.beta), 0, 0.0
         self._scratch = smo.Scratch.empty(self.size, cache.rows.dtype)
         self._passes, self._shrunk_at = 0, 0
-        self._next_try = WORKING_SET if self.size > 2 * WORKING_SET else inf
+        self._next_try = WORKING_SET if shrinking and self.size > 2 * WORKING_SET else inf
 
     def improve(self, tolerance: float, most_passes: float = inf) -> float:
         """Work until the gap is below `tolerance`, or passes or steps run out; return the gap."""

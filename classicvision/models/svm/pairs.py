@@ -6,7 +6,8 @@ from itertools import chain, combinations
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import chunks, parallel_map, single_blas, worker_count
+from classicvision.core.parallel import chunks, parallel_map
+from classicvision.core.threads import worker_count
 from classicvision.models.svm.kernel_rows import computing, copying
 from classicvision.models.svm.row_cache import RowCache
 from classicvision.models.svm.solver import SMALLEST_CACHE, Solution, solve
@@ -40,6 +41,7 @@ def solve_pairs(
     budget: int,
     tol: float,
     max_steps: int,
+    shrinking: bool,
 ) -> list[Solution]:
     """`members` lists each class's rows. Without a `kernel`, X is the kernel matrix."""
     if kernel and _worth_a_matrix(X, len(members), kernel, budget):
@@ -66,17 +68,15 @@ def solve_pairs(
         memory = thread.memory[: min(size, capacity // size) * size].reshape(-1, size)
         cache = RowCache(memory, computing(kernel, X, rows) if kernel else copying(X, rows, rows))
         signs = np.repeat([1.0, -1.0], [len(side) for side in pair])
-        return solve(cache, diagonal[rows], signs, costs[rows], tol, max_steps)
+        return solve(cache, diagonal[rows], signs, costs[rows], tol, max_steps, shrinking)
 
     # If the budget holds fewer caches than there are threads, there are only as many batches.
     caches = max(1, affordable // capacity)
     batch = BATCH_EXAMPLES // largest if caches >= worker_count() else -(-len(pairs) // caches)
     batches = [pairs[some] for some in chunks(len(pairs), batch)]
-    # BLAS rounds differently when it splits a product between its own threads.
-    with single_blas():
-        solved = parallel_map(
-            lambda batch: list(map(solve_pair, batch)), batches, "class pairs", portable=True
-        )
+    solved = parallel_map(
+        lambda batch: list(map(solve_pair, batch)), batches, "class pairs", portable=True
+    )
     return list(chain.from_iterable(solved))
 
 

@@ -34,12 +34,18 @@ class Solution(NamedTuple):
 
 
 def solve(
-    cache: RowCache, diagonal: Array, signs: Array, costs: Array, tol: float, max_steps: int
+    cache: RowCache,
+    diagonal: Array,
+    signs: Array,
+    costs: Array,
+    tol: float,
+    max_steps: int,
+    shrinking: bool,
 ) -> Solution:
     bounds = signs * costs
     lower, upper = np.minimum(bounds, 0), np.maximum(bounds, 0)
     dual = Dual(np.zeros(len(signs)), signs.copy(), lower, upper, diagonal)
-    optimiser = Optimiser(dual, cache, max_steps)
+    optimiser = Optimiser(dual, cache, max_steps, shrinking)
     if len(signs) <= SMALLEST_CACHE:
         cache.fetch_all()
         converged = optimiser.improve(tol) < tol

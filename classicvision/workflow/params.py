@@ -1,18 +1,18 @@
-"""Reads `params.yaml`, with the YAML library and version that DVC uses, into typed objects."""
+"""What `params.yaml` asks for, as typed objects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
-
-from ruamel.yaml import YAML, YAMLError
 
 from classicvision.core.errors import InputError
 from classicvision.core.registry import build
 from classicvision.datasets.base import DatasetSettings
-from classicvision.study.layout import PARAMS
-from classicvision.training.experiment import Experiment
+from classicvision.export.graph import IMAGE_STEP
+from classicvision.training.experiment import Experiment, Settings
 from classicvision.training.selection import Selection
 
-Block = dict[str, Any]
+# The name under which the store keeps the whole vocabulary sweep. No feature set can have it.
+SWEEP = "vocabulary@all"
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,16 @@ class Method:
 
     family: str
     method: str
-    settings: Block
+    settings: Settings
     source: str | None = None
 
     @classmethod
-    def from_block(cls, family: str, block: Block) -> Self:
+    def from_block(cls, family: str, block: Settings) -> Self:
         return cls(family, block["method"], _settings(block), block.get("features"))
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.source] if self.source else []
 
     def build(self) -> Any:
         return build(self.family, {"method": self.method, **self.settings})
@@ -37,14 +41,18 @@ class Combination:
     features: list[str]
     weights: list[float] | None = None
 
+    @property
+    def sources(self) -> list[str]:
+        return self.features
+
 
 @dataclass(frozen=True)
 class Vocabulary:
     """A sweep: a bag of words of each size, and an experiment for each with each classifier."""
 
     sizes: list[int] = field(default_factory=list)
-    encoder: Block = field(default_factory=dict)
-    models: dict[str, Block] = field(default_factory=dict)
+    encoder: Settings = field(default_factory=dict)
+    models: dict[str, Settings] = field(default_factory=dict)
 
     def feature_sets(self) -> dict[str, Method]:
         return {
@@ -71,13 +79,13 @@ class Params:
     experiments: dict[str, Experiment]
     curves: dict[str, Experiment]
     published: dict[str, float]
-    source: Block
+    source: Settings
 
     @classmethod
-    def from_source(cls, source: Block) -> Self:
+    def from_source(cls, source: Settings) -> Self:
         """Absent sections are empty. `checking` words the mistakes that this fails on."""
 
-        def section(name: str) -> Block:
+        def section(name: str) -> Settings:
             return source.get(name, {})
 
         def experiments(name: str) -> dict[str, Experiment]:
@@ -109,23 +117,42 @@ class Params:
         assert isinstance(entry, Method)
         return entry
 
-    def parts(self, name: str) -> list[str]:
+    def blocks(self, name: str) -> list[str]:
         """The sets that `name` puts side by side, through any nested combinations."""
         entry = self.feature_sets[name]
         if isinstance(entry, Method):
             return [name]
-        return [part for member in entry.features for part in self.parts(member)]
+        return [block for member in entry.features for block in self.blocks(member)]
+
+    def needed_for(self, names: Iterable[str], users: tuple[str, ...] = ()) -> list[str]:
+        """Those feature sets and all that they are made from, each after its sources."""
+        needed: list[str] = []
+        for name in names:
+            if name in users:
+                circle = " → ".join([*users[users.index(name) :], name])
+                raise InputError(f"A feature set cannot be made from itself: {circle}.")
+            needed += [*self.needed_for(self.feature_sets[name].sources, (*users, name)), name]
+        return list(dict.fromkeys(needed))
+
+    def image_step(self, name: str) -> str:
+        """The name of the step that reads the images for an extracted set."""
+        side = self._finer_side(name)
+        return f"{IMAGE_STEP}@{side}" if side else IMAGE_STEP
+
+    def finer_images(self) -> dict[str, int]:
+        """The steps that read the images at a higher resolution, and the side of each."""
+        extracted = [name for name, entry in self.feature_sets.items() if not entry.sources]
+        sides = sorted({side for side in map(self._finer_side, extracted) if side})
+        return {f"{IMAGE_STEP}@{side}": side for side in sides}
+
+    def _finer_side(self, name: str) -> int | None:
+        """`max_side` is a budget, which an extractor may exceed. `size` holds for all of them."""
+        side = None if self.dataset.size else self.method(name).build().resolution
+        return side if side and side > self.dataset.max_side else None
 
 
 FAMILY_OF_SECTION = {"features": "features", "encodings": "encoders", "reductions": "reduction"}
 
 
-def parse_yaml(content: bytes | str) -> Any:
-    try:
-        return YAML(typ="safe").load(content)
-    except YAMLError as error:
-        raise InputError(f"{PARAMS} is not valid YAML: {error}") from None
-
-
-def _settings(block: Block) -> Block:
+def _settings(block: Settings) -> Settings:
     return {key: value for key, value in block.items() if key not in ("method", "features")}

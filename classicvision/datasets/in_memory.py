@@ -1,0 +1,55 @@
+"""Images and labels that a program hands over."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from classicvision.core.errors import InputError
+from classicvision.datasets.base import Account, DatasetSettings, Sample
+from classicvision.datasets.folder.spelling import means_no_label
+from classicvision.images.sources import ImageSource, as_sources
+
+
+def account_for_images(
+    images: Any, labels: Iterable[object], groups: Iterable[object] | None, settings: DatasetSettings
+) -> Account:
+    """Every labelled image is for training."""
+    names = _texts(labels, "labels")
+    sources = as_sources(images, bool(settings.channels), count=len(names))
+    members = [""] * len(sources) if groups is None else _texts(groups, "groups")
+    for kind, values in (("labels", names), ("groups", members)):
+        if len(values) != len(sources) or not sources:
+            raise InputError(
+                f"Got {len(sources)} images and {len(values)} {kind}. Give one for each image."
+            )
+    missing = {name for name in set(names) - set(settings.classes or ()) if means_no_label(name)}
+    samples = [
+        Sample(f"image {index}", "" if name in missing else name, _constant(source), "train", group or None)
+        for index, (source, name, group) in enumerate(zip(sources, names, members, strict=True))
+    ]
+    labelled = [sample for sample in samples if sample.label]
+    unlabelled = [sample for sample in samples if not sample.label]
+    if not labelled:
+        raise InputError("None of the images has a label. Label some of each class.")
+    notes = [f"Left out {len(unlabelled)} image(s) that have no label."] if unlabelled else []
+    return Account(labelled, notes, unlabelled)
+
+
+def _texts(values: Iterable[object], kind: str) -> list[str]:
+    """One text for each value, which is empty for a missing one. A lone column is read as a list."""
+    import pandas as pd
+
+    array = np.asarray(values if hasattr(values, "__array__") else list(values), object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1 or any(isinstance(value, list | tuple | set | np.ndarray) for value in array):
+        raise InputError(
+            f"{kind} must hold one value for each image, but has shape {array.shape} or lists in it. "
+            f"If they are one-hot, give np.argmax({kind}, axis=1)."
+        )
+    return ["" if pd.isna(value) else str(value) for value in array]
+
+
+def _constant(source: ImageSource) -> Any:
+    return lambda: source
