@@ -75,6 +75,22 @@ def init(
     background: Annotated[
         Literal["white", "black", "grey"] | None, Option(help="What shows through transparency.")
     ] = None,
+    alpha_is_opacity: Annotated[
+        bool, Option("--alpha-is-opacity", help="Never take an alpha channel for a band.")
+    ] = False,
+    frames: Annotated[
+        str | None,
+        _text("CHOICE", "What to read of a volume or film: middle, max, mean or a frame from 0."),
+    ] = None,
+    max_side: Annotated[
+        int | None,
+        Option(
+            min=8,
+            max=8192,
+            metavar="PIXELS",
+            help="Shrink larger images to this side, and long strips to its square's pixels.",
+        ),
+    ] = None,
     skip_unreadable: SkipUnreadable = False,
     track_images: Annotated[
         bool, Option("--track-images", help="Copy the images into the study, and add them to DVC.")
@@ -98,10 +114,21 @@ def init(
         "pixel_range": "image" if pixel_range == "image" else _numbers(pixel_range, float),
         "channels": _numbers(channels, int),
         "background": background,
+        "alpha_is_opacity": alpha_is_opacity or None,
+        "frames": _frames(frames),
+        "max_side": max_side,
         "skip_unreadable": skip_unreadable or None,
     }
     options = {key: value for key, value in settings.items() if value is not None}
     init_study(directory, study, images, options, pretrained, track_images)
+
+
+def _frames(text: str | None) -> int | str | None:
+    if text is None or text in ("middle", "max", "mean"):
+        return text
+    if not text.isdecimal():
+        raise InputError(f"--frames: got {text!r}; expected middle, max, mean or a number from 0.")
+    return int(text)
 
 
 def _numbers(text: str | None, kind: type[float]) -> list[float] | None:

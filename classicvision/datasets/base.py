@@ -39,6 +39,8 @@ class DatasetSettings:
     pixel_range: Sequence[float] | Literal["image"] | None = None
     channels: Sequence[Natural] | None = None
     background: Literal["white", "black", "grey"] = "white"
+    alpha_is_opacity: bool = False
+    frames: Natural | Literal["middle", "max", "mean"] | None = None
     crop: bool = False
     classes: Sequence[str] | None = None
     validation: Fraction = 0.2
@@ -63,6 +65,8 @@ class DatasetSettings:
             pixel_range=self.pixel_range,
             channels=self.channels,
             background=self.background,
+            alpha_is_opacity=self.alpha_is_opacity,
+            frames=self.frames,
         )
         step.check_settings()
         return step

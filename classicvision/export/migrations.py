@@ -11,7 +11,7 @@ import numpy as np
 
 from classicvision.numerics.linalg import squared_norms
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 State = dict[str, Any]
 Upgrade = Callable[[State], State]
@@ -63,6 +63,9 @@ ADDED_SETTINGS: dict[tuple[str, str], State] = {
         "channels": None,
         "background": "white",
         "full_depth": False,
+        "alpha_is_opacity": True,
+        "frames": None,
+        "legacy": True,
     },
 }
 

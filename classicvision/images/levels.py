@@ -9,6 +9,8 @@ from PIL import Image
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
+from classicvision.images.frames import CHOOSE_FRAMES
+from classicvision.images.profiles import to_srgb
 from classicvision.images.raster import Raster
 
 PixelRange = Sequence[float] | Literal["image"] | None
@@ -25,7 +27,13 @@ def to_pixels(
 ) -> Array:
     """Return uint8 grey or RGB. `Resize` describes the arguments."""
     colours, alpha = split_channels(raster, channels)
+    # Chosen channels are measurements, and no longer the colours that a profile describes.
+    profile = None if channels else raster.profile
+    if raster.is_eight_bit and raster.white == 255:
+        colours, profile = to_srgb(colours, profile), None
     pixels = _eight_bits(colours, raster, pixel_range)
+    if profile and _keeps_the_formats_scale(raster, pixel_range):
+        pixels = to_srgb(pixels, profile)
     if pixels.shape[2] == 2:
         pixels = np.dstack([pixels, np.zeros_like(pixels[..., 0])])
     if alpha is not None:
@@ -44,9 +52,10 @@ def split_channels(raster: Raster, channels: Sequence[int] | None) -> tuple[Arra
             raise InputError(f"it has {count} channel(s), counted from 0, and no {max(channels)}")
         return values[..., list(channels)], None
     if count - raster.has_alpha > 3:
+        if_frames = f", or, if they are slices or times, one picture with {CHOOSE_FRAMES}"
         raise InputError(
             f"it has {count} channels or pages; choose up to three of 0 to {count - 1} with "
-            "--channels (channels: under dataset)"
+            f"--channels (channels: under dataset){if_frames if raster.may_be_frames else ''}"
         )
     return (values[..., :-1], values[..., -1]) if raster.has_alpha else (values, None)
 
@@ -82,6 +91,12 @@ def range_near(values: Array, low: float, high: float) -> Range:
     reach = (high - low) / 2
     near = values[(values >= np.float64(low - reach)) & (values <= np.float64(high + reach))]
     return float(near.min()), float(near.max())
+
+
+def _keeps_the_formats_scale(raster: Raster, pixel_range: PixelRange) -> bool:
+    """A profile describes unsigned values on their full scale. Any others are measurements."""
+    is_whole = pixel_range is None or tuple(pixel_range) == (0, raster.white)
+    return is_whole and raster.values.dtype.kind == "u"
 
 
 def _eight_bits(colours: Array, raster: Raster, pixel_range: PixelRange) -> Array:

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
+from classicvision.images.alpha import band_advice, may_be_a_band
 from classicvision.images.decoding import read_raster
+from classicvision.images.frames import ManyFramesError
 from classicvision.images.levels import (
     BACKGROUND_LEVELS,
     FEWEST_LEVELS,
@@ -21,25 +23,35 @@ from classicvision.images.levels import (
     split_channels,
     stretch,
 )
+from classicvision.images.profiles import conversion
 from classicvision.images.sources import ImageSource
 
 SAMPLE_IMAGES = 200
 # Room at each end of a range, as a share of its width, for the images that were not sampled.
 MARGIN = 0.05
+# Up to this share of a set, odd files are listed one by one, and can be skipped.
+ODD_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class _Look:
-    """What one image shows. An image of 8 bits has no `ranges`."""
+    """What one image shows. An image of 8 bits has no `ranges`.
 
+    `alpha` is None if it is absent or wholly opaque. `profiled_white` is the format's white, in a
+    deep photograph whose colour profile has to be applied.
+    """
+
+    name: str
     channels: int
     ranges: list[Range]
     has_detail: list[bool]
     vanishes_on: list[Background]
+    alpha: Literal["opacity", "band"] | None
+    profiled_white: float | None
 
 
 def survey_pixels(sources: Sequence[ImageSource], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the `pixel_range`, `channels` and `background` that differ from the defaults.
+    """Return the settings of `Resize` that these images need, apart from their size.
 
     Those in `given` are kept. Files that cannot be read are passed over, for the caller to report.
 
@@ -52,13 +64,20 @@ def survey_pixels(sources: Sequence[ImageSource], given: Mapping[str, Any]) -> d
     candidates = [source for source in sources if not _is_jpeg(source)]
     chosen = np.random.default_rng(0).permutation(len(candidates))[:SAMPLE_IMAGES]
     sample = [candidates[index] for index in chosen]
-    results = parallel_map(lambda source: _look(source, given.get("channels")), sample)
-    looks = [look for look in results if look]
+    # Each file that is looked at stands for this share of the set.
+    weight = len(candidates) / max(1, len(sample) * len(sources))
+    looks = _looks(sample, given, weight)
+    bands = [look for look in looks if look.alpha == "band"]
+    cut_outs = sum(look.alpha == "opacity" for look in looks)
+    # The set decides as one, so that no image is read otherwise than its neighbours.
+    if len(bands) > cut_outs and len(bands) * weight > ODD_SHARE:
+        raise InputError(f"{bands[0].name}: {band_advice(bands[0].channels + 1)}.")
     found = {
         "pixel_range": _pixel_range([look for look in looks if look.ranges]),
         # Stated, so that the second channel of an array is not later taken for opacity.
         "channels": [0, 1] if max((look.channels for look in looks), default=0) == 2 else None,
         "background": _background(looks),
+        "alpha_is_opacity": True if cut_outs >= max(1, len(bands)) else None,
     }
     settings = {key: given.get(key) or value for key, value in found.items()}
     return {key: value for key, value in settings.items() if value not in (None, "white")}
@@ -70,20 +89,51 @@ def _is_jpeg(source: ImageSource) -> bool:
     return is_path and str(source).lower().endswith((".jpg", ".jpeg"))
 
 
-def _look(source: ImageSource, channels: Sequence[int] | None) -> _Look | None:
+def _looks(sample: list[ImageSource], given: Mapping[str, Any], weight: float) -> list[_Look]:
+    """Refuse a set of volumes or films once, and not file by file."""
+    results = parallel_map(lambda source: _look(source, given), sample)
+    films = [result for result in results if isinstance(result, str)]
+    if len(films) * weight > ODD_SHARE:
+        raise InputError(
+            f"{len(films)} of the {len(sample)} files that were looked at have several frames or "
+            f"slices. {films[0]}."
+        )
+    return [result for result in results if isinstance(result, _Look)]
+
+
+def _look(source: ImageSource, given: Mapping[str, Any]) -> _Look | str | None:
+    """Of a volume or a film, give the refusal. Of any other unreadable file, give None."""
+    name = str(source) if isinstance(source, str | os.PathLike) else "An image"
+    channels = given.get("channels")
     try:
-        raster = read_raster(source)
+        raster = read_raster(source, None, given.get("frames"), bool(channels))
+    except ManyFramesError as error:
+        return f"{name}: {error}"
     except InputError:
         return None
     try:
         colours, alpha = split_channels(raster, channels)
     except InputError as error:
-        name = source if isinstance(source, str | os.PathLike) else "An image"
         raise InputError(f"{name}: {error}.") from None
     planes = [] if raster.is_eight_bit else list(colours.transpose(2, 0, 1))
     ranges = [own_range(plane) for plane in planes]
     has_detail = [_has_detail(stretch(p, *r)) for p, r in zip(planes, ranges, strict=True)]
-    return _Look(colours.shape[2], ranges, has_detail, _vanishes_on(colours, alpha, raster.white))
+    kind: Literal["opacity", "band"] | None = None
+    if alpha is not None and not given.get("alpha_is_opacity") and may_be_a_band(raster):
+        kind = "band"
+    elif alpha is not None and alpha.min() < raster.white:
+        kind = "opacity"
+    is_deep_colour = len(planes) == 3 and colours.dtype.kind == "u" and not channels
+    is_profiled = is_deep_colour and raster.profile and conversion(raster.profile, 3)
+    return _Look(
+        name=name,
+        channels=colours.shape[2],
+        ranges=ranges,
+        has_detail=has_detail,
+        vanishes_on=_vanishes_on(colours, alpha, raster.white),
+        alpha=kind,
+        profiled_white=raster.white if is_profiled else None,
+    )
 
 
 def _has_detail(pixels: Array) -> bool:
@@ -112,6 +162,10 @@ def _pixel_range(looks: list[_Look]) -> list[float] | str | None:
     """One range for all if that keeps the detail; else one for each channel, or for each image."""
     if not looks:
         return None
+    # A profile holds only on the format's scale. Values that stay far below it are measurements.
+    for look in looks:
+        if look.profiled_white and np.max(look.ranges) > look.profiled_white / 4:
+            return [0, look.profiled_white]
     choices = [[_common_range([pair for look in looks for pair in look.ranges])]]
     if len({look.channels for look in looks}) == 1:
         by_channel = zip(*(look.ranges for look in looks), strict=True)

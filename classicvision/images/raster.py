@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from classicvision.core.estimator import Array
 
 MAX_PIXELS = 200_000_000
 TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+# In all of a file's channels and frames.
+MAX_VALUES = 4 * MAX_PIXELS
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +26,18 @@ class Raster:
     white : float
         The largest value of the format: 255, 4095, 65535, or 1 for floating point.
     has_alpha : bool
-        Whether the last channel is opacity.
+        Whether the last channel is tagged as opacity.
+    profile : bytes or None
+        The ICC profile of the values.
+    may_be_frames : bool
+        Whether the channels are pages that the file does not name, and could be slices or times.
     """
 
     values: Array
     white: float
     has_alpha: bool = False
+    profile: bytes | None = None
+    may_be_frames: bool = False
 
     @classmethod
     def from_array(cls, image: Any) -> Self:
@@ -47,6 +56,29 @@ class Raster:
     def is_eight_bit(self) -> bool:
         """Whether it has 8 bits or fewer, which are taken to be as a viewer should show them."""
         return self.values.dtype.char in "B?"
+
+
+def check_size(pixels: int, values: int = 0) -> None:
+    if pixels > MAX_PIXELS:
+        raise InputError(TOO_LARGE)
+    if values > MAX_VALUES:
+        raise InputError(
+            f"its channels and frames pass the limit of {MAX_VALUES // 10**6} million values; "
+            "save only those that are needed"
+        )
+
+
+def is_tiff(file: IO[bytes]) -> bool:
+    """Look at a file's first bytes, and leave it at its start."""
+    file.seek(0)
+    signature = file.read(4)
+    file.seek(0)
+    return signature in TIFF_SIGNATURES
+
+
+def is_preview(size: tuple[int, int], main: tuple[int, int]) -> bool:
+    """Whether a page is small enough to be a thumbnail or a pyramid's level."""
+    return 2 * size[0] * size[1] < main[0] * main[1]
 
 
 @cache

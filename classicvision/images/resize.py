@@ -7,8 +7,11 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Natural, Transformer, estimator
+from classicvision.images.alpha import band_advice, is_plainly_a_band
 from classicvision.images.arrays import resize
 from classicvision.images.decoding import read_raster
+from classicvision.images.frames import Frames
+from classicvision.images.legacy import legacy_scale, read_legacy_raster
 from classicvision.images.levels import Background, PixelRange, to_pixels
 from classicvision.images.sources import ImageSource
 
@@ -22,16 +25,26 @@ class Resize(Transformer):
     size : int, optional
         Stretch every image to a square of this side.
     max_side : int, default=256
-        Without `size`, shrink an image whose longer side exceeds this.
+        Without `size`, shrink an image whose longer side exceeds this. An image more than twice as
+        long as it is wide may stay longer, and keeps up to `max_side`² pixels.
     pixel_range : [low, high] or "image", optional
         The values that become 0 and 255 in images of more than 8 bits; others are clipped. Give
         one pair, or one pair after another for each channel. "image" stretches each channel of
         every image over its own range. By default the range is the format's, and an image that
         would lose its detail by that is refused.
     channels : list of int, optional
-        Up to three channels or pages to read, counted from 0. Opacity is then not applied.
+        Up to three channels or pages to read, counted from 0. Opacity and colour profiles are then
+        not applied.
     background : {"white", "black", "grey"}, default="white"
         What shows through transparent pixels.
+    alpha_is_opacity : bool, default=False
+        Take every alpha channel for opacity. Otherwise, an image whose alpha is almost never
+        opaque is refused, because that channel is likely to be a band.
+    frames : int or {"middle", "max", "mean"}, optional
+        The frame or slice to read from a film or a volume, counted from 0, or each pixel's greatest
+        or mean value over them all. By default such a file is refused.
+    legacy : bool, default=False
+        True in models of formats 1 to 3, which read files by the rules that they were trained with.
     full_depth : bool, default=True
         False in models of format 1, which see a file's first page and a range of 0 to 65,535.
 
@@ -47,6 +60,9 @@ class Resize(Transformer):
     pixel_range: PixelRange = None
     channels: Sequence[Natural] | None = None
     background: Background = "white"
+    alpha_is_opacity: bool = False
+    frames: Frames = None
+    legacy: bool = False
     full_depth: bool = True
 
     def check_settings(self) -> None:
@@ -76,7 +92,13 @@ class Resize(Transformer):
 
     def decode(self, source: ImageSource, at_least: int | None = None) -> Array:
         """`load` without resizing, except that a JPEG may shrink to `at_least` pixels a side."""
-        raster = read_raster(source, at_least, self.full_depth)
+        if self.legacy:
+            raster = read_legacy_raster(source, at_least, self.full_depth)
+        else:
+            raster = read_raster(source, at_least, self.frames, bool(self.channels))
+        is_in_doubt = raster.has_alpha and not (self.channels or self.alpha_is_opacity)
+        if is_in_doubt and is_plainly_a_band(raster):
+            raise InputError(band_advice(raster.values.shape[2]))
         pixel_range = self.pixel_range
         if not self.full_depth and raster.values.dtype.name in ("uint16", "int16", "int32"):
             pixel_range = (0, 65535)
@@ -87,12 +109,19 @@ class Resize(Transformer):
         if self.size:
             return resize(image, (self.size, self.size))
         height, width = image.shape[:2]
-        scale = min(1.0, self.max_side / max(height, width))
+        scale = (legacy_scale if self.legacy else _scale)(height, width, self.max_side)
         return resize(image, (max(1, round(height * scale)), max(1, round(width * scale))))
 
     @property
     def longest_side(self) -> int:
+        """The longest side of any result but a strip's."""
         return self.size or self.max_side
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+
+def _scale(height: int, width: int, max_side: int) -> float:
+    """Past 2:1, the shorter side stays at half of `max_side` while the pixels fit its square."""
+    as_strip = min(max_side / 2 / min(height, width), max_side / (height * width) ** 0.5)
+    return min(1.0, max(max_side / max(height, width), as_strip))

@@ -1,6 +1,7 @@
 """Looks at a user's images, and decides the `dataset` block that suits them."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -59,10 +60,11 @@ def survey(samples: list[Sample], given: Block) -> Survey:
     development = [
         pictures[i].sample for group in groups if group.part != "test" for i in group.members
     ]
+    images = list(map(settings.resize().apply, _decoded(development, settings)))
     return Survey(
         dataset=block | pins(pictures, groups, settings),
-        summary=describe(pictures, groups, skipped),
-        images=list(map(settings.resize().apply, _decoded(development, settings))),
+        summary=f"{describe(pictures, groups, skipped)}\n{_describe_size(images, settings)}",
+        images=images,
         classes=len({sample.label for sample in development}),
         total=len(pictures),
         development=len(development),
@@ -71,8 +73,9 @@ def survey(samples: list[Sample], given: Block) -> Survey:
 
 
 def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
-    """Some of the images, no larger than any study sees them."""
-    resize = settings.resize().set_params(size=None, max_side=LARGEST_SIDE)
+    """Some of the images, no larger than this study may see them."""
+    side = max(LARGEST_SIDE, settings.resize().longest_side)
+    resize = settings.resize().set_params(size=None, max_side=side)
 
     def load(index: int) -> Array | None:
         try:
@@ -88,5 +91,22 @@ def _size(images: list[Array], count: int) -> Block:
     sides = [max(image.shape[:2]) for image in images] or [SMALLEST_SIDE]
     affordable = LARGEST_SIDE if count <= 10_000 else 128 if count <= 50_000 else 64
     side = int(np.clip(np.percentile(sides, 75), SMALLEST_SIDE, affordable))
+    # A square would squash a long strip.
+    if sum(max(image.shape[:2]) > LARGEST_SIDE for image in images) > len(images) / 2:
+        return {"max_side": side}
     # Small images are all brought to one size, so that the descriptors' windows fit in each.
     return {"size": side} if side <= 64 else {"max_side": side}
+
+
+def _describe_size(images: list[Array], settings: DatasetSettings) -> str:
+    advice = "To choose another size, give --max-side."
+    if settings.size:
+        return f"Every image is resized to {settings.size}×{settings.size} pixels. {advice}"
+    rule = (
+        f"Larger images are shrunk to {settings.max_side} pixels on the longer side, and long "
+        f"strips to {settings.max_side**2:,} pixels in all"
+    )
+    if shapes := sorted((image.shape[:2] for image in images), key=prod):
+        height, width = shapes[len(shapes) // 2]
+        rule += f", so a typical one is seen at {width}×{height}"
+    return f"{rule}. {advice}"

@@ -1,20 +1,20 @@
 import io
 import struct
+import sys
 import zlib
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-import tifffile
 from helpers import noise, save_image
+from pictures import saved, tiff
 from PIL import Image, ImageOps, PngImagePlugin
 
 from classicvision.core.errors import InputError
 from classicvision.features import HOG
 from classicvision.images.listing import image_files
 from classicvision.images.resize import Resize
-from classicvision.images.small_png import read_small_png
 from classicvision.images.sources import as_sources
 
 decode = Resize().decode
@@ -23,12 +23,6 @@ COLOUR = noise(0, (20, 28, 3))
 GREY = COLOUR[..., 0].copy()
 PALETTE = noise(2, (256, 3))
 RGBA = noise(1, (20, 28, 4))
-
-
-def tiff(values, **options):
-    file = io.BytesIO()
-    tifffile.imwrite(file, values, **options)
-    return file.getvalue()
 
 
 def deep(pixels):
@@ -112,8 +106,6 @@ def test_every_orientation_is_undone_as_pillow_does(tmp_path, suffix, orientatio
 @pytest.mark.parametrize("shape", [(9, 255), (20, 7, 3)])
 def test_a_small_png_has_the_pixels_that_pillow_gives(tmp_path, shape):
     path = save_image(tmp_path / "a.png", noise(0, shape), dpi=(72, 72))
-    with path.open("rb") as file:
-        assert read_small_png(file) is not None
     np.testing.assert_array_equal(decode(path), np.asarray(Image.open(path)))
 
 
@@ -136,8 +128,16 @@ def test_malformed_exif_does_not_fail_a_picture(tmp_path):
 
 
 def test_a_sideways_heic_is_read_upright():
-    # RED_OVER_BLUE, turned and tagged, as pillow-heif saves it. pi-heif has no encoder.
+    # RED_OVER_BLUE, turned and tagged, as pillow-heif saves it.
     assert_shows_red_over_blue(decode(Path(__file__).with_name("red_over_blue.heic")))
+
+
+def test_without_its_decoder_a_heic_names_the_extra_and_an_avif_is_read(monkeypatch):
+    heic, avif = saved(RED_OVER_BLUE, "HEIF"), saved(RED_OVER_BLUE, "AVIF")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InputError, match=r"pillow-heif.*classicvision\[heic\]"):
+        decode(heic)
+    assert_shows_red_over_blue(decode(avif))
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,6 @@ def test_a_sideways_heic_is_read_upright():
         (COLOUR, {"tile": (16, 16), "compression": "zlib"}, COLOUR),
         (COLOUR.transpose(2, 0, 1), {"imagej": True, "metadata": {"axes": "CYX"}}, COLOUR),
         (COLOUR, {"photometric": "minisblack"}, COLOUR),
-        (np.stack([COLOUR, 255 - COLOUR]), {"photometric": "rgb"}, COLOUR),
         (GREY, {"colormap": deep(PALETTE.T)}, PALETTE[GREY]),
     ],
 )

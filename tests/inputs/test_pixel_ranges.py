@@ -1,9 +1,7 @@
-import io
-
 import cv2
 import numpy as np
 import pytest
-import tifffile
+from pictures import tiff
 
 from classicvision.core.errors import InputError
 from classicvision.export.migrations import upgrade_state
@@ -19,12 +17,6 @@ def stripes(seed):
 
 
 PICTURES = [stripes(seed) for seed in range(12)]
-
-
-def tiff(values, **options):
-    file = io.BytesIO()
-    tifffile.imwrite(file, values, **options)
-    return file.getvalue()
 
 
 def surveyed(sources, **given):
