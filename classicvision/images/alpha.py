@@ -11,7 +11,6 @@ NEARLY = 0.02
 LEAST_OPAQUE = 0.01
 # A bright band may saturate in places, but more than this share of it lies between the ends.
 MOSTLY_BETWEEN = 0.75
-LARGEST_SAMPLE_SIDE = 512
 
 ALPHA_IS_A_BAND = (
     "its last channel is seldom opaque, so it looks like a band, such as near infrared, and not "
@@ -26,33 +25,32 @@ def band_advice(channels: int) -> str:
 
 def is_plainly_a_band(raster: Raster) -> bool:
     """Whether this image alone shows that its alpha is not opacity."""
-    colours, opacity = _sample(raster)
-    is_visible = opacity > 0
-    visible = opacity[is_visible]
-    if np.count_nonzero(visible >= 1 - NEARLY) >= LEAST_OPAQUE * visible.size:
+    alpha, opaque = _alpha(raster)
+    is_visible = alpha > 0
+    solid = np.count_nonzero(alpha >= (1 - NEARLY) * opaque)
+    if solid >= LEAST_OPAQUE * np.count_nonzero(is_visible):
         return False
-    is_even_veil = visible.min() == visible.max() > 0.25
+    visible = raster.values[is_visible]
+    is_even_veil = visible[:, -1].min() == visible[:, -1].max() > opaque / 4
     # Faint strokes of one ink are drawn by their opacity alone.
-    is_one_ink = (colours[is_visible] == colours[is_visible][0]).all()
+    is_one_ink = (visible[:, :-1] == visible[0, :-1]).all()
     return not (is_even_veil or is_one_ink)
 
 
 def may_be_a_band(raster: Raster) -> bool:
     """A looser test, for the images of a data set to vote with."""
-    colours, opacity = _sample(raster)
     if is_plainly_a_band(raster):
         return True
-    if (colours == colours[0, 0]).all():
+    alpha, opaque = _alpha(raster)
+    if (raster.values[..., :-1] == raster.values[0, 0, :-1]).all():
         return False
-    if opacity.min() == opacity.max():
-        return bool(opacity.max() == 0)
-    return bool(np.mean((opacity > NEARLY) & (opacity < 1 - NEARLY)) > MOSTLY_BETWEEN)
+    if alpha.min() == alpha.max():
+        return bool(alpha.max() == 0)
+    is_between = (alpha > NEARLY * opaque) & (alpha < (1 - NEARLY) * opaque)
+    return bool(is_between.mean() > MOSTLY_BETWEEN)
 
 
-def _sample(raster: Raster) -> tuple[Array, Array]:
-    """The colours and the opacity, from 0 to 1, of an even grid of pixels."""
-    down, across = (-(-side // LARGEST_SAMPLE_SIDE) for side in raster.values.shape[:2])
-    values = raster.values[::down, ::across]
-    alpha = np.nan_to_num(values[..., -1].astype(np.float64), posinf=0, neginf=0)
-    # Floating point may be on any scale.
-    return values[..., :-1], alpha / max(raster.white, alpha.max())
+def _alpha(raster: Raster) -> tuple[Array, float]:
+    """The last channel, and the value that means opaque. Floating point may be on any scale."""
+    alpha = np.nan_to_num(raster.values[..., -1], posinf=0, neginf=0)
+    return alpha, max(raster.white, float(alpha.max()))

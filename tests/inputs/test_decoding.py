@@ -132,6 +132,11 @@ def test_a_sideways_heic_is_read_upright():
     assert_shows_red_over_blue(decode(Path(__file__).with_name("red_over_blue.heic")))
 
 
+def test_a_heic_with_a_damaged_name_of_a_metadata_block_is_read():
+    content = Path(__file__).with_name("red_over_blue.heic").read_bytes()
+    assert_shows_red_over_blue(decode(content.replace(b"Exif", b"\xff\xfe\xfd\xfc", 1)))
+
+
 def test_without_its_decoder_a_heic_names_the_extra_and_an_avif_is_read(monkeypatch):
     heic, avif = saved(RED_OVER_BLUE, "HEIF"), saved(RED_OVER_BLUE, "AVIF")
     monkeypatch.setitem(sys.modules, "pillow_heif", None)

@@ -73,6 +73,14 @@ def test_a_grey_gif_volume():
     np.testing.assert_array_equal(image, np.dstack([SLICES.max(axis=0)] * 3))
 
 
+def test_a_gif_that_stores_only_what_changed_is_read_whole():
+    frames = np.stack([COLOUR[0] // 64 * 64] * 3)
+    frames[1, 2, 2] = frames[2, 30, 30] = 255
+    content = film(frames, "GIF", optimize=True)
+    np.testing.assert_array_equal(Resize(frames=2).load(content), frames[2])
+    np.testing.assert_array_equal(Resize(frames="max").load(content), frames.max(axis=0))
+
+
 def test_the_middle_of_a_film_of_volumes_is_that_of_each_axis():
     values = noise(0, (2, 5, 8, 8))
     content = with_axes(values, "TZYX", imagej=True)

@@ -30,9 +30,19 @@ def strip(seed, shape):
     return (100 + 30 * wave + noise(seed, shape) / 4).astype(np.uint8)
 
 
-@pytest.mark.parametrize("shape", [(16, 1024), (700, 3)])
+@pytest.mark.parametrize("shape", [(16, 1024), (900, 8)])
 def test_fine_stripes_on_a_strip_are_told_apart(shape):
     images, labels = [strip(seed, shape) for seed in range(30)], ["left", "right"] * 15
+    model = classicvision.fit(images[:20], labels[:20])
+    assert model.predict(images[20:]).tolist() == labels[20:]
+
+
+@pytest.mark.parametrize("shape", [(1, 600), (700, 3)])
+def test_a_strip_too_thin_for_any_window_is_classified_by_its_profile(shape):
+    along = np.indices(shape).sum(axis=0)
+    waves = [np.sin(along * (0.5, 1.1)[seed % 2] + seed) for seed in range(30)]
+    images = [(100 + 30 * w + noise(i, shape) / 4).astype(np.uint8) for i, w in enumerate(waves)]
+    labels = ["coarse", "fine"] * 15
     model = classicvision.fit(images[:20], labels[:20])
     assert model.predict(images[20:]).tolist() == labels[20:]
 
