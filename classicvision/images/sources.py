@@ -52,7 +52,7 @@ def as_sources(
 
 def _as_array(value: Any) -> Any:
     """A tensor or a data frame as an array, and anything else as it is."""
-    if isinstance(value, np.ndarray) or not hasattr(value, "__array__"):
+    if isinstance(value, np.ndarray) or is_file(value) or not hasattr(value, "__array__"):
         return value
     is_torch = hasattr(value, "detach") and hasattr(value, "cpu")
     return np.asarray(value.detach().cpu() if is_torch else value)

@@ -67,3 +67,8 @@ def test_a_list_or_the_number_of_labels_settles_a_stack():
 def test_rows_of_pixels_are_refused(wrap, length, advice):
     with pytest.raises(InputError, match=f"reshape.*{advice}"):
         as_sources(wrap(np.zeros((24, length), np.uint8)), count=24)
+
+
+def test_an_array_of_paths_gives_paths():
+    sources = as_sources(np.array(["a.png", "b.png"]), count=2)
+    assert [isinstance(source, str) for source in sources] == [True, True]
