@@ -16,8 +16,8 @@ from common import timed
 from classicvision.core.files import read_json
 from classicvision.report.markdown import percent, table
 from classicvision.study.layout import METRICS
-from classicvision.workflow.params import Combination, Params
 from classicvision.study.study import Study
+from classicvision.workflow.params import Combination, Params
 
 STAGES = {"features": "extract", "encoders": "encode", "reduction": "reduce"}
 
@@ -49,7 +49,9 @@ def accuracy(study: Path, name: str) -> float:
 
 def row(study: Path, times: Path, name: str) -> list[str]:
     model = Study(study).model(name)
-    predicting, _ = timed(partial(model.predict, list(Study(study).workspace.images(slice(-1000, None)))))
+    predicting, _ = timed(
+        partial(model.predict, list(Study(study).workspace.images(slice(-1000, None))))
+    )
     with TemporaryDirectory() as folder:
         model.save(file := Path(folder, name))
         size = file.stat().st_size / 1e6

@@ -74,7 +74,7 @@ def fit(
         raise InputError("Give either a folder alone, or images with their labels and any groups.")
     path = str(Path(images).resolve()) if isinstance(images, str | os.PathLike) else ""
     # There is no DVC here to miss a change behind a link.
-    given = {"name": "folder", "path": path, "follow_links": True} | dataset
+    given: dict[str, Any] = {"name": "folder", "path": path, "follow_links": True} | dataset
     check_dataset(given)
     recall = {str(label): share for label, share in (recall or {}).items()}
     check_value("recall", recall, dict[str, Fraction], strict=True)

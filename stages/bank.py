@@ -3,10 +3,11 @@
 from functools import partial
 
 from classicvision.core.parallel import side_by_side
-from classicvision.stages import novelty
 from classicvision.study.running import run
 from classicvision.study.study import Study
 from classicvision.workflow.features import make_features
+
+from . import novelty
 
 
 def main(study: Study) -> None:

@@ -31,7 +31,9 @@ def main(study: Study) -> None:
             )
         write_text(study.root / CHECKED_FEATURES, repr(params.feature_sets))
     write_text(study.root / CHECKED_PARAMS, repr(params.source))
-    write_text(study.root / CHECKED, f"Higher resolutions: {list(params.finer_images().values())}\n")
+    write_text(
+        study.root / CHECKED, f"Higher resolutions: {list(params.finer_images().values())}\n"
+    )
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 from functools import partial
 
 from classicvision.core.parallel import side_by_side
-from classicvision.stages import illustrate, report, review
 from classicvision.study.running import run
 from classicvision.study.study import Study
+
+from . import illustrate, report, review
 
 
 def main(study: Study) -> None:

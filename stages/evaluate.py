@@ -16,7 +16,9 @@ def main(study: Study, name: str) -> None:
     root, split, classes = study.root, study.split, study.split.classes
     result = evaluate(study.workspace, study.trained(name), study.params.selection)
 
-    confidence = (f"{row[label]:.4f}" for row, label in zip(result.test, result.predicted, strict=True))
+    confidence = (
+        f"{row[label]:.4f}" for row, label in zip(result.test, result.predicted, strict=True)
+    )
     columns = split.test_ids, split.names(split.test), classes[result.predicted], confidence
     write_csv(root / PREDICTIONS / f"{name}.csv", COLUMNS, zip(*columns, strict=True))
     with atomic(root / SCORES / f"{name}.npz") as partial, partial.open("wb") as file:

@@ -1,8 +1,9 @@
 """`train` and `evaluate` in one process."""
 
-from classicvision.stages import evaluate, train
 from classicvision.study.running import run
 from classicvision.study.study import Study
+
+from . import evaluate, train
 
 
 def main(study: Study, name: str) -> None:

@@ -31,7 +31,9 @@ def main(study: Study) -> None:
         if listing == before:
             break
     else:
-        raise InputError(f"{folder} keeps changing while it is read. Run again once it is complete.")
+        raise InputError(
+            f"{folder} keeps changing while it is read. Run again once it is complete."
+        )
     require_test_images(packed.groups)
     write_csv(study.root / SAMPLES, ["id", "label", "part", "content"], _samples(packed))
     seen = {"notes": account.notes, "listing": listing_digest(folder, listing)}

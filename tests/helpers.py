@@ -12,8 +12,8 @@ from PIL import Image
 from ruamel.yaml import YAML
 from sklearn.datasets import load_digits
 
-from classicvision.workflow.params import Combination
 from classicvision.study.study import Study
+from classicvision.workflow.params import Combination
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {

@@ -8,9 +8,9 @@ from typing import Any
 
 from classicvision.cli.tracking import add_to_dvc, copy_images, place_for_copy
 from classicvision.core.errors import InputError
-from classicvision.core.files import write_text
+from classicvision.core.files import scratch_folder, write_text
 from classicvision.datasets.base import DatasetSettings, account_for
-from classicvision.study.layout import BUNDLE, LOCK, PARAMS
+from classicvision.study.layout import BUNDLE, LOCK, PARAMS, STORE
 from classicvision.study.scaffold import DVC_FILES, LISTS, enclosing_repository, generated_files
 from classicvision.study.watching import relative_path, watched_paths
 from classicvision.study.workflow import write_workflow
@@ -43,7 +43,7 @@ def init_study(
         params, watched = _own_images(settings, copy, directory, options, pretrained)
         if copy:
             copy_images(settings, copy)
-    files = generated_files(directory, watched) | {str(PARAMS): params}
+    files = generated_files(directory, watched, own_images=bool(images)) | {str(PARAMS): params}
     files |= {name: "".join(f"{line}\n" for line in lines) for name, lines in LISTS.items()}
     is_new = enclosing_repository(directory) is None
     for name, text in files.items():
@@ -67,6 +67,7 @@ def _own_images(
     pretrained: str | None,
 ) -> tuple[str, list[str]]:
     """The text of `params.yaml`, and the inputs that DVC must watch besides the folder."""
+    from classicvision.store import Store
     from classicvision.study.bank import expected_cost
     from classicvision.study.planning import plan
 
@@ -76,9 +77,14 @@ def _own_images(
     account = account_for(settings)
     print(*account.notes, sep="\n")
     given = {"name": "folder", "path": relative_path(copy or images, directory)} | options
-    params, survey = plan(account.samples, given, pretrained)
-    cost = expected_cost(survey)
-    cost.require(directory)
+    existing = next(path for path in (directory, *directory.parents) if path.exists())
+    # The study keeps the decoded images, but a refusal must leave nothing behind.
+    with scratch_folder(existing / "study") as scratch:
+        params, survey = plan(account.samples, given, pretrained, Store(scratch / "store"))
+        cost = expected_cost(survey)
+        cost.require(directory)
+        (directory / STORE).parent.mkdir(parents=True)
+        (scratch / "store").rename(directory / STORE)
     print(survey.summary, cost, sep="\n")
     return params, watched_paths(settings, directory)
 
@@ -108,7 +114,7 @@ def _refuse_to_overwrite(directory: Path) -> None:
         "metrics",
         "reports",
         *LISTS,
-        *generated_files(directory, []),
+        *generated_files(directory, [], own_images=False),
     ]
     if taken := [name for name in names if os.path.lexists(directory / name)]:
         raise InputError(f"{directory} already has {', '.join(taken)}. Choose a new folder.")

@@ -33,7 +33,9 @@ def upgrade_study() -> None:
         raise InputError("This is not a study's folder. Run the command in one.")
     root, old_release, was_current = study.root, release(study.root), is_current(study.root)
     _refuse_to_downgrade(old_release)
-    files = generated_files(root, watched_paths(study.dataset, root))
+    files = generated_files(
+        root, watched_paths(study.dataset, root), study.dataset.is_read_in_place
+    )
     if not was_current and study.dataset.name == "folder" and not study.dataset.dictionary_images:
         files[str(PARAMS)] = _with_pins(_read(root / PARAMS), study.dataset)
     files[str(PIPELINE)] = _with_users_stages(files[str(PIPELINE)], _read(root / PIPELINE))

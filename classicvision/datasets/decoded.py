@@ -8,8 +8,7 @@ import numpy as np
 
 from classicvision.core.files import remove
 from classicvision.datasets.base import DatasetSettings, Sample
-from classicvision.datasets.packed_images import INDEX, PackedImages, merged, pack
-from classicvision.datasets.packed_images import packing_into
+from classicvision.datasets.packed_images import INDEX, PackedImages, merged, pack, packing_into
 from classicvision.datasets.reading import Look, Picture, file_keys, read_pictures
 from classicvision.store import KEY, Store, places_among, recipe_of
 
@@ -36,7 +35,9 @@ def decode(
 ) -> Decoded:
     """Read every sample. The result's files are in the new folder `scratch`."""
     old, new, whole = scratch / "old", scratch / "new", scratch / "whole"
-    recipe = recipe_of((settings.resize().get_params(), settings.seeks_copies), ["datasets", "images"])
+    recipe = recipe_of(
+        (settings.resize().get_params(), settings.seeks_copies), ["datasets", "images"]
+    )
     probes = file_keys(samples[:: 1 + len(samples) // PROBED_FILES])
     if not (probes and settings.can_change):
         store = None
@@ -70,7 +71,9 @@ def _save_looks(folder: Path, looks: list[Look]) -> None:
     np.savez(
         folder / LOOKS,
         digests=np.array(digests, KEY),
-        thumbnails=np.frombuffer(b"".join(thumbnails), np.uint8).reshape(len(looks), len(thumbnails[0])),
+        thumbnails=np.frombuffer(b"".join(thumbnails), np.uint8).reshape(
+            len(looks), len(thumbnails[0])
+        ),
         blank_levels=blank_levels,
     )
 
@@ -78,4 +81,6 @@ def _save_looks(folder: Path, looks: list[Look]) -> None:
 def _load_looks(folder: Path) -> list[Look]:
     with np.load(folder / LOOKS, allow_pickle=False) as arrays:
         thumbnails = map(bytes, arrays["thumbnails"])
-        return list(map(Look, arrays["digests"].tolist(), thumbnails, arrays["blank_levels"].tolist()))
+        return list(
+            map(Look, arrays["digests"].tolist(), thumbnails, arrays["blank_levels"].tolist())
+        )

@@ -55,7 +55,9 @@ class Group:
 
 def group_pictures(pictures: list[Picture]) -> list[Group]:
     """Join the pictures of each given part that are copies or share a group's name."""
-    copies = list(_pairs_sharing(picture.look.digest for picture in pictures)) + _near_copies(pictures)
+    copies = list(_pairs_sharing(picture.look.digest for picture in pictures)) + _near_copies(
+        pictures
+    )
     namesakes = list(_pairs_sharing(picture.sample.group for picture in pictures))
     originals = components(len(pictures), copies)
     families = components(len(pictures), copies + namesakes)

@@ -12,7 +12,10 @@ from classicvision.images.sources import ImageSource, as_sources
 
 
 def account_for_images(
-    images: Any, labels: Iterable[object], groups: Iterable[object] | None, settings: DatasetSettings
+    images: Any,
+    labels: Iterable[object],
+    groups: Iterable[object] | None,
+    settings: DatasetSettings,
 ) -> Account:
     """Every labelled image is for training."""
     names = _texts(labels, "labels")
@@ -25,7 +28,13 @@ def account_for_images(
             )
     missing = {name for name in set(names) - set(settings.classes or ()) if means_no_label(name)}
     samples = [
-        Sample(f"image {index}", "" if name in missing else name, _constant(source), "train", group or None)
+        Sample(
+            f"image {index}",
+            "" if name in missing else name,
+            _constant(source),
+            "train",
+            group or None,
+        )
         for index, (source, name, group) in enumerate(zip(sources, names, members, strict=True))
     ]
     labelled = [sample for sample in samples if sample.label]
@@ -37,15 +46,16 @@ def account_for_images(
 
 
 def _texts(values: Iterable[object], kind: str) -> list[str]:
-    """One text for each value, which is empty for a missing one. A lone column is read as a list."""
+    """One text for each value of a list or of a lone column. A missing value's is empty."""
     import pandas as pd
 
+    # As objects, so that NumPy does not turn a NaN among texts into the text "nan".
     array = np.asarray(values if hasattr(values, "__array__") else list(values), object)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.ndim != 1 or any(isinstance(value, list | tuple | set | np.ndarray) for value in array):
+    if array.ndim != 1 or any(np.ndim(value) for value in array):
         raise InputError(
-            f"{kind} must hold one value for each image, but has shape {array.shape} or lists in it. "
+            f"Give one value in {kind} for each image, not a list of values. "
             f"If they are one-hot, give np.argmax({kind}, axis=1)."
         )
     return ["" if pd.isna(value) else str(value) for value in array]

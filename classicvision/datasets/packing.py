@@ -11,10 +11,10 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.datasets.base import DatasetSettings
 from classicvision.datasets.decoded import Decoded
+from classicvision.datasets.groups import Group
 from classicvision.datasets.packed_images import CATALOGUE, Catalogue, pack
 from classicvision.datasets.reading import Picture
 from classicvision.datasets.split import ALWAYS_TRAINING, Split
-from classicvision.datasets.groups import Group
 from classicvision.datasets.splitting import dictionary_pictures, split_pictures
 from classicvision.images.views import shifted
 from classicvision.store import KEY
@@ -97,7 +97,11 @@ def _arrange(groups: list[Group], settings: DatasetSettings) -> tuple[Array, Arr
 def _keys(version: Decoded, shown: Array, shifts: Array, settings: DatasetSettings) -> Array:
     def key(index: int, shift: int) -> bytes:
         digest = version.pictures[index].look.digest
-        return hashlib.sha1(digest + f"{shift} {settings.shift}".encode()).digest() if shift else digest
+        return (
+            hashlib.sha1(digest + f"{shift} {settings.shift}".encode()).digest()
+            if shift
+            else digest
+        )
 
     return np.array(list(map(key, shown.tolist(), shifts.tolist())), KEY)
 

@@ -35,6 +35,12 @@ def _drop_twins(state: State) -> State:
     return state | {"filters_": filters, "rounded_layers_": []}
 
 
+def _name_dual_coefficients(state: State) -> State:
+    """Kernel ridge had `coefficients_`, and an `epochs` that did nothing."""
+    renamed = {"dual_coef_" if name == "coefficients_" else name: state[name] for name in state}
+    return {name: value for name, value in renamed.items() if name != "epochs"}
+
+
 def _add_decision(content: State) -> State:
     """Probabilities came from a temperature alone, and the highest score always won."""
     offsets = np.zeros(len(content["classifier"].classes_), np.float32)
@@ -74,6 +80,7 @@ ADDED_SETTINGS: dict[tuple[str, str], State] = {
 STATE_UPGRADES: dict[tuple[int, str, str], Upgrade] = {
     (1, "models", "kernel_ridge"): _split_examples,
     (2, "features", "patches"): _drop_twins,
+    (3, "models", "kernel_ridge"): _name_dual_coefficients,
 }
 
 # (format, kind of file): from the file's top-level content in that format to that of the next.

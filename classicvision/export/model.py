@@ -152,7 +152,9 @@ class Model:
 
     def _scores(self, images: Any) -> Array:
         no_rows = np.empty((0, len(self.classes)))
-        found = self._in_batches(lambda one: self.class_scores(*one), image_steps(self.steps), images)
+        found = self._in_batches(
+            lambda one: self.class_scores(*one), image_steps(self.steps), images
+        )
         return np.vstack([no_rows, *found])
 
     def _in_batches(

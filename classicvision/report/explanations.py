@@ -25,7 +25,9 @@ def nearest_training_images(
 ) -> tuple[Array, int]:
     """For those rows of the split, the nearest rows that trained, and how many were searched."""
     split = study.split
-    features = study.workspace.features(study.params.experiments[experiment].features, fitted.kept_blocks)
+    features = study.workspace.features(
+        study.params.experiments[experiment].features, fitted.kept_blocks
+    )
     weights = [fitted.weights.get(part.name, 1.0) for part in features.blocks]
     scales = np.repeat(np.sqrt(weights), features.widths()).astype(np.float32)
     trained = split.development if study.params.selection.refit else split.training()

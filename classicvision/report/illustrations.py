@@ -13,8 +13,8 @@ from classicvision.images.arrays import central_part, check_image, resize, to_gr
 from classicvision.reduction.lda import FisherLDA
 from classicvision.report.charts import Chart, chart
 from classicvision.report.graphics import mosaic, stretch
-from classicvision.workflow.params import Method
 from classicvision.study.study import Study
+from classicvision.workflow.params import Method
 
 EXAMPLES = 6
 SAMPLE_IMAGES = 600

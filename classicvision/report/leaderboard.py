@@ -16,9 +16,9 @@ from classicvision.report.significance import (
     verdicts,
 )
 from classicvision.study.layout import FINDINGS
-from classicvision.workflow.params import Vocabulary
 from classicvision.study.study import Study
 from classicvision.training.intervals import wilson
+from classicvision.workflow.params import Vocabulary
 
 Row = dict[str, Any]
 NAMED_GAPS = 5

@@ -14,9 +14,9 @@ from classicvision.report.leaderboard import TIE_NOTE, Row
 from classicvision.report.markdown import percent, rounded
 from classicvision.report.results import Results
 from classicvision.study.layout import FINDINGS, PICTURES
+from classicvision.study.study import Study
 from classicvision.training.experiment import Settings
 from classicvision.workflow.params import Combination, Params
-from classicvision.study.study import Study
 
 TEMPLATES = Path(__file__).parent / "templates"
 # These pin the split, and are long.

@@ -23,9 +23,9 @@ from classicvision.report.records import (
     recorded_answers,
 )
 from classicvision.study.layout import METRICS, PARAMS, PREDICTIONS, SAMPLES
-from classicvision.workflow.params import Params
 from classicvision.study.params_file import read_params
 from classicvision.training.metrics import DIGITS, ranking_key
+from classicvision.workflow.params import Params
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,14 @@ from pathlib import Path
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.files import file_digest, link, read_json, remove, scratch_folder, write_json
+from classicvision.core.files import (
+    file_digest,
+    link,
+    read_json,
+    remove,
+    scratch_folder,
+    write_json,
+)
 
 # An image's key is the SHA-1 of its content.
 KEY = np.dtype("V20")

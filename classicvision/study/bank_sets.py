@@ -8,8 +8,8 @@ from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import build, is_method, method_class
 from classicvision.images.arrays import border_pixels, central_part, to_grey
-from classicvision.training.experiment import Settings
 from classicvision.study.survey import Survey
+from classicvision.training.experiment import Settings
 
 # The kernel matrix of this many images takes 4 GB. Past it, only part of each class is used.
 MOST_KERNEL_ROWS = 64_000
@@ -208,7 +208,9 @@ class Bank:
         settings = {"method": "fisher", "components": 24, "position": 0}
         return self._encoding("outline", about, settings, {"method": "contour"}, share=0.5)
 
-    def _sift(self, method: str, side: float, bin_sizes: list[int], scales: list[float]) -> Settings:
+    def _sift(
+        self, method: str, side: float, bin_sizes: list[int], scales: list[float]
+    ) -> Settings:
         """A small image cannot spare pixels, so it gets more sizes of cell and fewer scales."""
         if self.is_small:
             bin_sizes = [2, 3, 4]

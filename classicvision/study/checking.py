@@ -15,11 +15,10 @@ from classicvision.datasets.base import DatasetSettings
 from classicvision.export.graph import IMAGE_STEP
 from classicvision.reduction.concatenation import Concatenation
 from classicvision.study.layout import RAW
-from classicvision.training.experiment import Settings
-from classicvision.workflow.params import FAMILY_OF_SECTION, Combination, Params, Vocabulary
-from classicvision.training.experiment import Experiment
+from classicvision.training.experiment import Experiment, Settings
 from classicvision.training.selection import Selection
 from classicvision.training.trainer import PER_BLOCK_SETTINGS
+from classicvision.workflow.params import FAMILY_OF_SECTION, Combination, Params, Vocabulary
 
 FEATURE_SECTIONS = (*FAMILY_OF_SECTION, "combinations")
 NAMED_SECTIONS = (*FEATURE_SECTIONS, "experiments", "curves")

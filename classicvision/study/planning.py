@@ -3,12 +3,14 @@
 from classicvision.datasets.base import Sample
 from classicvision.store import Store
 from classicvision.study.bank import bank_params
-from classicvision.training.experiment import Settings
 from classicvision.study.survey import Survey, survey
 from classicvision.study.templates import render
+from classicvision.training.experiment import Settings
 
 
-def plan(samples: list[Sample], given: Settings, pretrained: str | None, store: Store) -> tuple[str, Survey]:
+def plan(
+    samples: list[Sample], given: Settings, pretrained: str | None, store: Store
+) -> tuple[str, Survey]:
     """Return the file's text, and what was found. `given` holds the known keys of `dataset`."""
     network = None
     if pretrained:

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
 
-from classicvision.study.layout import BUNDLE, OWN_IMAGES_PIPELINE, PACKAGE, PIPELINE, RESULTS_VERSION, VERSION
+from classicvision.study.layout import (
+    BUNDLE,
+    OWN_IMAGES_PIPELINE,
+    PACKAGE,
+    PIPELINE,
+    RESULTS_VERSION,
+    VERSION,
+)
 from classicvision.study.versions import installed_release
 
 PLOTS = ("plots/confusion.json", "plots/vocabulary.json", "plots/training.json")

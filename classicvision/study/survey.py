@@ -9,10 +9,12 @@ from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
 from classicvision.datasets.base import DatasetSettings, Sample
-from classicvision.datasets.reading import read_pictures
+from classicvision.datasets.decoded import Decoded, decode
 from classicvision.datasets.splitting import dictionary_pictures, pins, split_pictures
 from classicvision.datasets.summary import describe
+from classicvision.export.graph import IMAGE_STEP
 from classicvision.images.ranges import survey_pixels
+from classicvision.store import Store
 from classicvision.training.experiment import Settings
 
 INSPECTED_IMAGES = 200
@@ -36,8 +38,8 @@ class Survey:
     dictionary: int
 
 
-def survey(samples: list[Sample], given: Settings) -> Survey:
-    """Read every image. `given` holds the keys of `dataset` that are already decided."""
+def survey(samples: list[Sample], given: Settings, store: Store) -> Survey:
+    """Read every image into the store. `given` holds the keys of `dataset` that are decided."""
     block = given | survey_pixels([sample.read() for sample in samples], given)
     settings = DatasetSettings(**block)
     untested = [sample for sample in samples if sample.part != "test"]
@@ -49,23 +51,28 @@ def survey(samples: list[Sample], given: Settings) -> Survey:
     block.setdefault("folds", FOLDS if may_cross_validate and count <= STEADY_GROUPS else 1)
 
     settings = DatasetSettings(**block)
-    pictures, skipped = read_pictures(samples, settings, lambda image: None)
+    with store.scratch() as scratch:
+        decoded = decode(samples, settings, scratch, store, IMAGE_STEP)
+        return _split(decoded, block, may_cross_validate and "folds" not in given)
+
+
+def _split(decoded: Decoded, block: Settings, may_add_folds: bool) -> Survey:
+    pictures, settings = decoded.pictures, DatasetSettings(**block)
     groups = split_pictures(pictures, settings)
     is_steady = sum(group.part != "test" for group in groups) > STEADY_GROUPS
     # Many images can turn out to be a few groups.
-    if may_cross_validate and not is_steady and settings.folds == 1 and "folds" not in given:
-        block["folds"] = FOLDS
+    if may_add_folds and not is_steady and settings.folds == 1:
+        block = block | {"folds": FOLDS}
         settings = DatasetSettings(**block)
         groups = split_pictures(pictures, settings)
-    development = [
-        pictures[i].sample for group in groups if group.part != "test" for i in group.members
-    ]
-    images = list(map(settings.resize().apply, _decoded(development, settings)))
+    development = np.array([i for group in groups if group.part != "test" for i in group.members])
+    images = list(decoded.images[development[_inspected(len(development))]])
+    summary = describe(pictures, groups, decoded.skipped)
     return Survey(
         dataset=block | pins(pictures, groups, settings),
-        summary=f"{describe(pictures, groups, skipped)}\n{_describe_size(images, settings)}",
+        summary=f"{summary}\n{_describe_size(images, settings)}",
         images=images,
-        classes=len({sample.label for sample in development}),
+        classes=len({pictures[i].sample.label for i in development}),
         total=len(pictures),
         development=len(development),
         dictionary=len(dictionary_pictures(pictures, groups, settings)),
@@ -73,9 +80,8 @@ def survey(samples: list[Sample], given: Settings) -> Survey:
 
 
 def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
-    """Some of the images, no larger than this study may see them."""
-    side = max(LARGEST_SIDE, settings.resize().longest_side)
-    resize = settings.resize().set_params(size=None, max_side=side)
+    """Some of the images, no larger than any study sees them unless it is told to."""
+    resize = settings.resize().set_params(max_side=LARGEST_SIDE)
 
     def load(index: int) -> Array | None:
         try:
@@ -83,8 +89,12 @@ def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
         except (InputError, OSError):  # `read_pictures` lists them all
             return None
 
-    chosen = np.random.default_rng(0).permutation(len(samples))[:INSPECTED_IMAGES]
-    return [image for image in parallel_map(load, chosen.tolist()) if image is not None]
+    images = parallel_map(load, _inspected(len(samples)).tolist())
+    return [image for image in images if image is not None]
+
+
+def _inspected(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count)[:INSPECTED_IMAGES]
 
 
 def _size(images: list[Array], count: int) -> Settings:

@@ -66,7 +66,9 @@ def evaluate(workspace: Workspace, trained: Trained, selection: Selection) -> Ev
         test=probabilities,
         validation=decision.probabilities(trained.held_out),
         confusion=confusion,
-        metrics=summary(split.labels[split.test], predicted, probabilities) | trained.scores | sizes,
+        metrics=summary(split.labels[split.test], predicted, probabilities)
+        | trained.scores
+        | sizes,
         details=details | task.details(validated, confusion, decision),
     )
 

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 def train(workspace: Workspace, experiment: Experiment, selection: Selection) -> Trained:
     """Choose the experiment's settings on validation, and fit its classifier."""
-    task, features = Classification(workspace.split, selection), workspace.features(experiment.features)
+    task, features = (
+        Classification(workspace.split, selection),
+        workspace.features(experiment.features),
+    )
     trained = Trainer(experiment, features, task).train()
     task.warn_of_recalls(trained.held_out, trained.decision)
     return trained

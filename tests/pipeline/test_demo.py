@@ -105,7 +105,9 @@ def test_results_change_only_with_the_results_version(demo):
     """
     study, found = Study(demo), {}
     for name in ("hog", "hog_lda", "bow20", "patches"):
-        found[name] = float(np.abs(study.workspace.features(name).read(study.split.test)[::7]).mean())
+        found[name] = float(
+            np.abs(study.workspace.features(name).read(study.split.test)[::7]).mean()
+        )
     found |= {name: scores["validation_log_loss"] for name, scores in metrics(demo).items()}
     split = [study.split.labels, study.split.folds, study.split.image_rows]
     version = (ROOT / "classicvision/results-version.txt").read_text().strip()

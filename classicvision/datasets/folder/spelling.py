@@ -33,6 +33,10 @@ def refuse_two_spellings(labels: Iterable[str]) -> None:
             )
 
 
+def means_no_label(text: str) -> bool:
+    return text in NOT_AVAILABLE
+
+
 def missing_values(values: Collection[str]) -> set[str]:
     """The values that stand for an empty cell. `NA` does only among numbers: it is also a name."""
     rest = set(values) - NOT_AVAILABLE - {"NA"}
