@@ -4,7 +4,7 @@ A filter's and its twin's responses are the sum and the difference of two half-s
 the symmetric parts of filter and patch, and of their antisymmetric parts. That halves the work.
 """
 
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ class TwinFilters:
             return even, odd, np.ones(len(rows), np.float32)
         levels, steps = round_to_levels(folded, LARGEST)
         codes = [(half + ZERO).astype(np.uint8) for half in np.hsplit(levels, 2)]
-        even, odd = map(partial(integer_product, one_of_many=True), codes, self.halves)
+        even, odd = map(integer_product, codes, self.halves)
         return even, odd, steps
 
 

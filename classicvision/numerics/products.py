@@ -5,6 +5,7 @@ which full bytes would saturate; with 7 bits every processor gives the same, exa
 """
 
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,12 @@ from classicvision.core.parallel import chunks
 LARGEST, ZERO = 63, 64
 # The most columns whose products add up exactly in int32, and in float32.
 INT32_COLUMNS, FLOAT32_COLUMNS = 2**18, 2**12
-# A few products with fewer multiplications do not repay the import of ONNX Runtime.
-SMALL_PRODUCT = 2**26
+# Until a process has done this many multiplications, importing ONNX Runtime would not pay.
+FLOAT_MULTIPLICATIONS = 2**26
+# A graph of one MatMulInteger node. tests/methods/test_products.py shows how it is written.
+GRAPH_FILE = "integer_product.onnx"
+
+_multiplications = 0
 
 
 def transposed(codes: Array) -> Array:
@@ -27,11 +32,16 @@ def transposed(codes: Array) -> Array:
     return (cv2.transpose(codes) - np.uint8(ZERO)).view(np.int8)
 
 
-def integer_product(codes: Array, right: Array, one_of_many: bool = False) -> Array:
-    """Return (codes − ZERO) @ right as integers, using one thread."""
-    is_small = not one_of_many and len(codes) * right.size < SMALL_PRODUCT
-    multiply = _in_floats if is_small else _in_integers
-    pieces = chunks(len(right), FLOAT32_COLUMNS if is_small else INT32_COLUMNS)
+def integer_product(codes: Array, right: Array) -> Array:
+    """Return (codes − ZERO) @ right as integers, using one thread.
+
+    A process takes its first few small products in floats, which give the same sums.
+    """
+    global _multiplications
+    _multiplications += len(codes) * right.size
+    use_floats = _multiplications < FLOAT_MULTIPLICATIONS
+    multiply = _in_floats if use_floats else _in_integers
+    pieces = chunks(len(right), FLOAT32_COLUMNS if use_floats else INT32_COLUMNS)
     if len(pieces) == 1:
         return multiply(codes, right)
     total = np.zeros((len(codes), right.shape[1]), np.int64)
@@ -55,31 +65,9 @@ def _session() -> Any:
     """A session with no threads of its own: any thread may call it, and it survives a fork."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(_onnx_model(), options, ["CPUExecutionProvider"])
-
-
-def _onnx_model() -> bytes:
-    """A graph of one MatMulInteger node. The numbers are those of the fields in onnx.proto."""
-    uint8, int8, int32 = 2, 3, 6
-
-    def tensor(name: bytes, element_type: int) -> bytes:
-        return _field(1, name) + _field(2, _field(1, _field(1, element_type)))
-
-    inputs = {b"left": uint8, b"right": int8, b"zero": uint8}
-    node = b"".join(_field(1, name) for name in inputs)
-    node += _field(2, b"product") + _field(4, b"MatMulInteger")
-    graph = _field(1, node) + _field(2, b"product")
-    graph += b"".join(_field(11, tensor(*entry)) for entry in inputs.items())
-    graph += _field(12, tensor(b"product", int32))
-    ir_version, operator_set = _field(1, 7), _field(8, _field(2, 13))
-    return ir_version + operator_set + _field(7, graph)
-
-
-def _field(number: int, value: int | bytes) -> bytes:
-    """One field of a protocol buffer, whose value or length must be below 128."""
-    if isinstance(value, int):
-        return bytes([number << 3, value])
-    return bytes([number << 3 | 2, len(value)]) + value
+    graph = files("classicvision.numerics").joinpath(GRAPH_FILE).read_bytes()
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
