@@ -22,11 +22,9 @@ from classicvision.features import HOG
 from classicvision.models import LinearSVM, linear_svm
 from classicvision.numerics import kmeans
 from classicvision.numerics.linalg import squared_norms
-from classicvision.numerics.quantiser import Quantiser
 from classicvision.reduction import PCA
 
 IMAGES, WORDS, GAUSSIANS, ROUNDS = 5000, 400, 64, 20
-VOCABULARIES = (10, 20, 50, 100, 200, 400, 1000)
 SIFT = DenseSIFT(bin_sizes=[4], step=3)
 
 
@@ -54,8 +52,8 @@ def scipy_lbfgs(X, y):
     return our_lbfgs(X, y)
 
 
-def distortion(points, centres, nearest=None):
-    nearest = kmeans.nearest_centres(points, centres) if nearest is None else nearest
+def distortion(points, centres):
+    nearest = kmeans.nearest_centres(points, centres)
     return squared_norms(points - centres[nearest]).mean()
 
 
@@ -75,15 +73,6 @@ def scikit_learn_minibatch(points):
 
     found = MiniBatchKMeans(WORDS, init="random", n_init=1, random_state=0).fit(points)
     return partial(distortion, points, found.cluster_centers_)
-
-
-def our_quantiser(points, vocabularies):
-    return partial(distortion, points, vocabularies[-1], Quantiser(vocabularies)(points)[-1])
-
-
-def plain_nearest_centres(points, vocabularies):
-    nearest = [kmeans.nearest_centres(points, centres) for centres in vocabularies]
-    return partial(distortion, points, vocabularies[-1], nearest[-1])
 
 
 def mixture_loss(points, priors, means, variances):
@@ -127,13 +116,11 @@ def contests():
     images, labels = images[:IMAGES], labels[:IMAGES]
     points = np.vstack([SIFT.describe(image)[0] for image in images])
     sample = points[:: len(points) // 50_000]
-    vocabularies = [kmeans.kmeans(sample, size, np.random.default_rng(0)) for size in VOCABULARIES]
     return [
         ([our_lbfgs, scipy_lbfgs], (HOG().fit_transform(images), labels)),
         ([our_lbfgs, scipy_lbfgs], (HOG(cell=4).fit_transform(images), labels)),
         ([our_lbfgs, scipy_lbfgs], (HOG(cell=2).fit_transform(images[:500]), labels[:500])),
         ([our_kmeans, scikit_learn_kmeans, scikit_learn_minibatch], (sample,)),
-        ([our_quantiser, plain_nearest_centres], (points, vocabularies)),
         ([our_mixture, scikit_learn_mixture], (sample,)),
     ]
 

@@ -8,9 +8,12 @@ import numpy as np
 from annotated_types import Le, MinLen
 
 from classicvision.core.estimator import Array, Count, Estimator, Positive, estimator
+from classicvision.core.operations import pixel_operations
 from classicvision.images.arrays import rescale
 
 CELLS = 4
+# Each value of a descriptor is gathered, weighted and normalised.
+OPERATIONS_A_VALUE = 8
 
 
 class Descriptor(Estimator):
@@ -19,8 +22,45 @@ class Descriptor(Estimator):
     length: ClassVar[int]
 
     def describe(self, image: Array) -> tuple[Array, Array]:
-        """Return float32 descriptors (n, length) and positions (n, 2): x and y from 0 to 1."""
+        """Find and describe the local regions of one image.
+
+        Parameters
+        ----------
+        image : uint8 ndarray of shape (height, width) or (height, width, 3)
+
+        Returns
+        -------
+        descriptors : float32 ndarray of shape (n, length)
+        positions : float32 ndarray of shape (n, 2)
+            Each region's x and y, from 0 to 1.
+        """
         raise NotImplementedError
+
+    def count(self, image: Array) -> int:
+        """Say how many descriptors an image gives at most. By default it is described to see.
+
+        Parameters
+        ----------
+        image : uint8 ndarray of shape (height, width) or (height, width, 3)
+
+        Returns
+        -------
+        int
+        """
+        return len(self.describe(image)[0])
+
+    def operations(self, image: Array) -> int:
+        """Count roughly the multiply-adds that `describe` takes.
+
+        Parameters
+        ----------
+        image : uint8 ndarray of shape (height, width) or (height, width, 3)
+
+        Returns
+        -------
+        int
+        """
+        return pixel_operations(image.shape) + self.count(image) * self.length * OPERATIONS_A_VALUE
 
 
 @estimator
@@ -45,13 +85,12 @@ class GridDescriptor(Descriptor):
     scales: Annotated[Sequence[Annotated[Positive, Le(4)]], MinLen(1)] = (1.0,)
 
     def describe(self, image: Array) -> tuple[Array, Array]:
-        grids = []
-        for scale in self.scales:
-            level = self._convert(rescale(image, scale))
-            for size in self.bin_sizes:
-                span = (self.cells - 1) * size
-                ys, xs = (_starts(side - span, self.step) for side in level.shape[:2])
-                grids.append((level, size, ys, xs))
+        levels = [self._convert(rescale(image, scale)) for scale in self.scales]
+        grids = [
+            (level, size, *self._window_starts(level, size))
+            for level in levels
+            for size in self.bin_sizes
+        ]
         most = sum(len(ys) * len(xs) for _, _, ys, xs in grids)
         descriptors = np.empty((most, self.length), np.float32)
         positions = np.empty((most, 2), np.float32)
@@ -61,7 +100,22 @@ class GridDescriptor(Descriptor):
                 done += self._fill(level, size, ys, xs, descriptors[done:], positions[done:])
         return descriptors[:done], positions[:done]
 
+    def count(self, image: Array) -> int:
+        levels = (rescale(image, scale) for scale in self.scales)
+        grids = (self._window_starts(level, size) for level in levels for size in self.bin_sizes)
+        return sum(len(ys) * len(xs) for ys, xs in grids)
+
+    def operations(self, image: Array) -> int:
+        # The image is filtered again for each scale and each size of cell.
+        filterings = len(self.bin_sizes) * sum(scale**2 for scale in self.scales)
+        return super().operations(image) + round((filterings - 1) * pixel_operations(image.shape))
+
+    def _window_starts(self, image: Array, size: int) -> tuple[Array, Array]:
+        span = (self.cells - 1) * size
+        return _starts(image.shape[0] - span, self.step), _starts(image.shape[1] - span, self.step)
+
     def _convert(self, image: Array) -> Array:
+        """Turn a uint8 image into the planes that `_fill` reads."""
         raise NotImplementedError
 
     def _fill(

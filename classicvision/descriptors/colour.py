@@ -33,6 +33,7 @@ class ColourDescriptor(GridDescriptor):
         cells = np.dstack([mean, np.sqrt(np.maximum(mean_square - mean * mean, 0))])
         height, width = image.shape[:2]
         offsets, count = np.arange(CELLS) * size, len(ys) * len(xs)
+        # Number the pixels row by row: first each window's top left cell, then all of its cells.
         corners = np.add.outer(ys * width, xs).ravel()
         pixels = np.add.outer(corners, np.add.outer(offsets * width, offsets))
         descriptors[:count] = cells.reshape(-1, 6).take(pixels, axis=0).reshape(count, -1)

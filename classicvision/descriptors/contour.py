@@ -40,6 +40,9 @@ class ContourDescriptor(Descriptor):
 
     points: Annotated[int, Ge(16)] = 512
 
+    def count(self, image: Array) -> int:
+        return self.points
+
     def describe(self, image: Array) -> tuple[Array, Array]:
         pixels = _longest_outline(to_grey(image))
         if len(pixels) < SHORTEST_OUTLINE:

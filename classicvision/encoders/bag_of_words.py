@@ -37,17 +37,21 @@ class BagOfWords(Encoder):
     words: Count = 200
     root: bool = True
 
+    def _cell_width(self) -> int:
+        return self.words
+
+    def _encoding_operations(self, count: int) -> int:
+        return count * self.words * self.descriptor.length
+
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.centres_ = kmeans(descriptors, self.words, rng)
 
     def encode(self, batch: Batch) -> Array:
-        return self.histograms(batch, nearest_centres(batch.descriptors, self.centres_))
-
-    def histograms(self, batch: Batch, nearest: Array) -> Array:
-        """Encode a batch whose descriptors' `nearest` words are known."""
+        nearest = nearest_centres(batch.descriptors, self.centres_)
         images = len(batch.counts)
         owners, levels = np.repeat(np.arange(images), batch.counts), []
         for grid, (cells, cell) in zip(self.pyramid, self._cells(batch.positions), strict=True):
+            # One bin for each image, cell and word, so that one count serves the whole batch.
             bins = (owners * cells + cell) * self.words + nearest
             level = np.bincount(bins, minlength=images * cells * self.words)
             levels.append(max(grid, 2) * level.reshape(images, -1))

@@ -8,6 +8,7 @@ from annotated_types import MinLen
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
+from classicvision.core.operations import learned_values
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
@@ -101,6 +102,25 @@ class Encoder(Extractor):
     def _extract(self, images: list[Array]) -> Array:
         return np.vstack([self.encode(batch) for batch in self.batches(images)])
 
+    def _width(self) -> int | None:
+        width = self._cell_width()
+        return None if width is None else width * self._cell_count()
+
+    def _operations(self, image: Array) -> int:
+        encoding = self._encoding_operations(self.descriptor.count(image))
+        return self.descriptor.operations(image) + encoding
+
+    def _cell_width(self) -> int | None:
+        """The number of columns for one cell of the pyramid, if the settings decide it."""
+        return None
+
+    def _encoding_operations(self, count: int) -> int:
+        """The multiply-adds for `count` descriptors. By default, each uses all learned numbers."""
+        return count * learned_values(self)
+
+    def _cell_count(self) -> int:
+        return sum(grid**2 for grid in self.pyramid)
+
     def _cells(self, positions: Array) -> list[tuple[int, Array]]:
         """For each grid of the pyramid, its number of cells and each position's cell."""
         cells = []
@@ -116,9 +136,11 @@ class Encoder(Extractor):
                 yield columns if cells == 1 else columns[:, cell == index]
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        """Learn from a sample of descriptors, and from their positions."""
         raise NotImplementedError
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
+        """Return one image's row. There may be no descriptors."""
         raise NotImplementedError
 
 

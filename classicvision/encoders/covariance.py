@@ -11,6 +11,8 @@ POWER = 0.4
 WHITENING = 0.5
 # A constant value beside each descriptor puts the descriptors' mean among their products.
 CONSTANT = 2.0
+# A matrix's power, through its eigenvectors, takes the work of about this many matrix products.
+POWER_PRODUCTS = 10
 
 
 @estimator
@@ -41,6 +43,15 @@ class CovariancePooling(Encoder):
     precision = np.float16
 
     components: Count = 64
+
+    def _cell_width(self) -> int:
+        return (self.components + 1) * (self.components + 2) // 2
+
+    def _encoding_operations(self, count: int) -> int:
+        side = self.components + 1
+        projecting = count * self.components * self.descriptor.length
+        moments = count * len(self.pyramid) * side**2
+        return projecting + moments + self._cell_count() * POWER_PRODUCTS * side**3
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.mean_, variances, axes = descriptor_axes(descriptors, self.components)

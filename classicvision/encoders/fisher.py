@@ -60,11 +60,27 @@ class FisherVectors(Encoder):
     saturate: bool = False
     temperature: Positive = 1.0
 
+    @property
+    def _dimensions(self) -> int:
+        """The length of a point of the mixture: a descriptor's components, then any x and y."""
+        return self.components + (2 if self.position else 0)
+
+    def _cell_width(self) -> int:
+        return self.gaussians * (2 * self._dimensions + self.saturate)
+
+    def _encoding_operations(self, count: int) -> int:
+        projecting = self.components * self.descriptor.length
+        # One product gives the posteriors and another the moments, in each grid of the pyramid.
+        pooling = len(self.pyramid) * 2 * self.gaussians * (1 + 2 * self._dimensions)
+        return count * (projecting + pooling)
+
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        """Fit the PCA, and then the mixture by expectation–maximisation from k-means centres."""
         self.mean_, variances, axes = descriptor_axes(descriptors, self.components)
         self.axes_ = axes / (float(np.sqrt(variances.mean())) or 1.0)
         terms = self._terms(descriptors, positions)
-        points = np.ascontiguousarray(np.vsplit(terms[1:], 2)[0].T)
+        # k-means takes the points x alone, one in each row.
+        points = np.ascontiguousarray(terms[1 : 1 + self._dimensions].T)
         self.means_ = kmeans(points, self.gaussians, rng)
         self.variances_ = np.ones_like(self.means_)
         self.priors_ = np.full(self.gaussians, 1 / self.gaussians, np.float32)
@@ -75,22 +91,32 @@ class FisherVectors(Encoder):
             self._maximise(np.sum(parts, axis=0))
 
     def _maximise(self, moments: Array) -> None:
-        mass = moments[:, :1] + 1e-3
-        self.means_, mean_squares = np.hsplit(moments[:, 1:] / mass, 2)
-        self.variances_ = np.maximum(mean_squares - self.means_**2, 0) + VARIANCE_FLOOR
+        """Move each Gaussian to the mean and variance of the points that it accounts for."""
+        mass, sums, squares = _split(moments)
+        # A Gaussian may have no points at all.
+        mass = mass + 1e-3
+        self.means_ = sums / mass
+        self.variances_ = np.maximum(squares / mass - self.means_**2, 0) + VARIANCE_FLOOR
         self.priors_ = (mass / mass.sum()).ravel()
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
-        cells = self._by_cell(self._terms(descriptors, positions), positions)
         normalise = self._saturated if self.saturate else self._rooted
-        moments = (self._moments(terms, self.temperature) for terms in cells)
-        vectors = np.stack([normalise(one).ravel() for one in moments])
-        return unit_rows(unit_rows(vectors).ravel())
+        vectors = []
+        for terms in self._by_cell(self._terms(descriptors, positions), positions):
+            by_gaussian = normalise(self._moments(terms, self.temperature))
+            # A cell's vector is one Gaussian's values after another's.
+            vectors.append(by_gaussian.ravel())
+        # Every cell gets unit length, so that each counts the same however many points it has.
+        cells = unit_rows(np.stack(vectors))
+        # The image's vector is one cell after another, at unit length again.
+        return unit_rows(cells.ravel())
 
     def _rooted(self, moments: Array) -> Array:
+        """The published normalisation: by the Fisher information, and then by signed roots."""
         return signed_sqrt(self._gradients(moments) / np.sqrt(self.priors_)[:, None])
 
     def _saturated(self, moments: Array) -> Array:
+        """Each Gaussian's bounded mean offsets, and one more column for its share of the points."""
         moments = moments / max(moments[:, 0].sum(), 1)
         shares = moments[:, :1]
         offsets = self._gradients(moments) / (shares + PRIOR_SHARE * self.priors_[:, None])
@@ -98,19 +124,28 @@ class FisherVectors(Encoder):
         return np.hstack([bounded, np.full_like(shares, SHARE_GAIN)]) * shares**0.25
 
     def _terms(self, descriptors: Array, positions: Array) -> Array:
-        """Columns [1, x, x²]: a Gaussian's log density and statistics are both linear in them."""
-        width = self.components + (2 if self.position else 0)
-        terms = np.empty((1 + 2 * width, len(descriptors)), np.float32)
-        terms[0], x = 1, terms[1 : 1 + width]
-        np.matmul(self.axes_, descriptors.T, out=x[: self.components])
-        x[: self.components] -= (self.axes_ @ self.mean_)[:, None]
+        """Return one column [1, x, x²] for each descriptor, where x is its point in the mixture.
+
+        A Gaussian's log density and its statistics are both linear in these terms, so each takes
+        one matrix product.
+        """
+        terms = np.empty((1 + 2 * self._dimensions, len(descriptors)), np.float32)
+        # These are views, so writing to them fills `terms`.
+        ones, x, squares = np.vsplit(terms, [1, 1 + self._dimensions])
+        components, places = np.vsplit(x, [self.components])
+        ones[:] = 1
+        # The mean is subtracted after projecting, which saves a copy of the descriptors.
+        np.matmul(self.axes_, descriptors.T, out=components)
+        components -= (self.axes_ @ self.mean_)[:, None]
         if self.position:
-            x[self.components :] = (positions.T - 0.5) * (self.position * 12**0.5)
-        np.square(x, out=terms[1 + width :])
+            # Positions that are spread evenly from 0 to 1 have a variance of 1/12.
+            places[:] = (positions.T - 0.5) * (self.position * 12**0.5)
+        np.square(x, out=squares)
         return terms
 
     def _moments(self, terms: Array, temperature: float = 1) -> Array:
         """Return shape (gaussians, terms): the terms summed with each Gaussian's posteriors."""
+        # Expanding log(prior) − ½ Σ (log σ² + (x − μ)² / σ²) gives the factors on 1, x and x².
         precisions = 1 / self.variances_
         constant = (np.log(self.variances_) + self.means_**2 * precisions).sum(axis=1)
         log_density = np.column_stack(
@@ -119,11 +154,19 @@ class FisherVectors(Encoder):
         log_density /= temperature
         moments = np.zeros_like(log_density)
         for some in chunks(terms.shape[1], TILE_DESCRIPTORS):
-            moments += softmax(log_density @ terms[:, some], axis=0) @ terms[:, some].T
+            posteriors = softmax(log_density @ terms[:, some], axis=0)
+            moments += posteriors @ terms[:, some].T
         return moments
 
     def _gradients(self, moments: Array) -> Array:
-        mass, (sums, squares) = moments[:, :1], np.hsplit(moments[:, 1:], 2)
+        """For each Gaussian, the sums of z and of (z² − 1) / √2, where z = (x − μ) / σ."""
+        mass, sums, squares = _split(moments)
         first = (sums - mass * self.means_) / np.sqrt(self.variances_)
         second = (squares - 2 * self.means_ * sums + mass * self.means_**2) / self.variances_ - mass
         return np.hstack([first, second / 2**0.5])
+
+
+def _split(moments: Array) -> tuple[Array, Array, Array]:
+    """The columns that hold each Gaussian's sums of 1, of x and of x²."""
+    sums, squares = np.hsplit(moments[:, 1:], 2)
+    return moments[:, :1], sums, squares

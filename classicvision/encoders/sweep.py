@@ -1,17 +1,14 @@
 """Several bags of words of the same descriptors, which are computed only once."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from classicvision.core.estimator import Array, estimator
 from classicvision.core.parallel import progress
 from classicvision.encoders.bag_of_words import BagOfWords
-from classicvision.encoders.base import Batch
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import Images
-from classicvision.numerics.quantiser import Quantiser
 
 
 @estimator
@@ -40,15 +37,16 @@ class EncoderSweep(Extractor):
         sample = self.encoders[0].sample(images)
         for encoder in progress(self.encoders, "vocabularies"):
             encoder.fit_sample(*sample)
-        vars(self).pop("_quantiser", None)
 
-    @cached_property
-    def _quantiser(self) -> Quantiser:
-        return Quantiser([encoder.centres_ for encoder in self.encoders])
+    def _width(self) -> int | None:
+        return sum(encoder._cell_width() * encoder._cell_count() for encoder in self.encoders)
+
+    def _operations(self, image: Array) -> int:
+        descriptor = self.encoders[0].descriptor
+        count = descriptor.count(image)
+        encoding = sum(encoder._encoding_operations(count) for encoder in self.encoders)
+        return descriptor.operations(image) + encoding
 
     def _extract(self, images: list[Array]) -> Array:
-        return np.block([self._encode(batch) for batch in self.encoders[0].batches(images)])
-
-    def _encode(self, batch: Batch) -> list[Array]:
-        words = zip(self.encoders, self._quantiser(batch.descriptors), strict=True)
-        return [encoder.histograms(batch, nearest) for encoder, nearest in words]
+        batches = self.encoders[0].batches(images)
+        return np.block([[encoder.encode(batch) for encoder in self.encoders] for batch in batches])

@@ -33,16 +33,22 @@ class VLAD(Encoder):
 
     words: Count = 64
 
+    def _cell_width(self) -> int:
+        return self.words * self.descriptor.length
+
+    def _encoding_operations(self, count: int) -> int:
+        return count * self.words * self.descriptor.length
+
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.centres_ = kmeans(descriptors, self.words, rng)
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         nearest = nearest_centres(descriptors, self.centres_)
         offsets = descriptors - self.centres_[nearest]
-        sums = [
-            sum_by_group(offsets, cell * self.words + nearest, cells * self.words).reshape(
-                cells, -1
-            )
-            for cells, cell in self._cells(positions)
-        ]
-        return unit_rows(unit_rows(signed_sqrt(np.vstack(sums))).ravel())
+        rows = []
+        for cells, cell in self._cells(positions):
+            # One group for each cell and word, so that a cell's sums lie together as one row.
+            sums = sum_by_group(offsets, cell * self.words + nearest, cells * self.words)
+            rows.append(sums.reshape(cells, -1))
+        # Every cell counts the same, and the whole vector has unit length.
+        return unit_rows(unit_rows(signed_sqrt(np.vstack(rows))).ravel())

@@ -8,6 +8,7 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Transformer, estimator
+from classicvision.core.operations import learned_values, pixel_operations
 from classicvision.core.parallel import chunks, parallel_stream, worker_count
 from classicvision.images.arrays import (
     CentralParts,
@@ -17,7 +18,7 @@ from classicvision.images.arrays import (
     resize,
     with_channels,
 )
-from classicvision.images.views import AllViews, ViewKind, mirrored, views_of
+from classicvision.images.views import AllViews, ViewKind, mirrored, view_count, views_of
 from classicvision.numerics.linalg import interleave
 
 if TYPE_CHECKING:
@@ -93,6 +94,37 @@ class Extractor(Transformer):
             portable=True,
         )
 
+    @property
+    def output_width(self) -> int | None:
+        """The number of columns, or None if only fitting can tell."""
+        if self.__sklearn_is_fitted__():
+            return self.n_features_out_
+        if (width := self._width()) is None:
+            return None
+        views_apart = 1 if self.average_views else view_count(self.views)
+        return width * views_apart * (2 if self.mirror else 1)
+
+    @property
+    def passes(self) -> int:
+        """How many times the method runs for one image: once for each view and mirror image."""
+        return view_count(self.views) * (2 if self.mirror else 1)
+
+    def operations(self, image: Array) -> int:
+        """Count roughly the multiply-adds that describing an image takes, over all passes.
+
+        The settings are enough for this, except in a pretrained network, which must be fitted.
+
+        Parameters
+        ----------
+        image : ndarray of shape (height, width) or (height, width, 3)
+            An image like those that `transform` will get.
+
+        Returns
+        -------
+        int
+        """
+        return self.passes * self._operations(central_part(image, self.centre))
+
     def _describe(self, images: list[Array]) -> Array:
         plain = self._extract_views(images)
         if not self.mirror:
@@ -112,7 +144,20 @@ class Extractor(Transformer):
         """Learn from the training images, if the method has anything to learn."""
 
     def _extract(self, images: list[Array]) -> Array:
+        """Return one row for each image. Views, `mirror` and `centre` are already applied."""
         raise NotImplementedError
+
+    def _width(self) -> int | None:
+        """The length of a row of `_extract`, if the settings decide it."""
+        return None
+
+    def _operations(self, image: Array) -> int:
+        """The multiply-adds of one pass. By default, a filtering and each learned number once."""
+        return pixel_operations(self._seen_shape(image)) + learned_values(self)
+
+    def _seen_shape(self, image: Array) -> tuple[int, ...]:
+        """The height and width at which the method works on this image."""
+        return image.shape[:2]
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
@@ -141,6 +186,11 @@ class FixedSizeExtractor(Extractor):
     def _fit(self, images: Images) -> None:
         height, width = (self.size, self.size) if self.size else images[0].shape[:2]
         self.shape_ = (height, width)
+
+    def _seen_shape(self, image: Array) -> tuple[int, ...]:
+        if self.__sklearn_is_fitted__():
+            return self.shape_
+        return (self.size, self.size) if self.size else image.shape[:2]
 
     def _stack(self, images: list[Array], channels: Literal[1, 3]) -> Array:
         """Return an array of shape (images, height, width, channels)."""

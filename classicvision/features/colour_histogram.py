@@ -39,6 +39,9 @@ class ColourHistogram(Extractor):
     grid: Count = 1
     root: bool = True
 
+    def _width(self) -> int:
+        return self.grid**2 * self.bins**3
+
     def _extract(self, images: list[Array]) -> Array:
         shares = np.stack([self._histograms(to_rgb(image)) for image in images])
         return np.sqrt(shares) if self.root else shares

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from classicvision.core.deep import MISSING_EXTRA, device, torch
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.operations import network_operations
 from classicvision.core.parallel import chunks
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images
@@ -104,6 +106,10 @@ class Embedding(FixedSizeExtractor):
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's worker builds its own network."""
         return {name: value for name, value in vars(self).items() if name != "_network"}
+
+    def _operations(self, image: Array) -> int:
+        self._check_fitted()
+        return network_operations(self.state_.values(), prod(self.shape_))
 
     def _extract(self, images: list[Array]) -> Array:
         return np.vstack([self._embed(images[rows]) for rows in chunks(len(images), BATCH_IMAGES)])

@@ -11,6 +11,7 @@ from classicvision.numerics.ranks import values_at_ranks
 
 LOWER_TAIL = np.array([0.0003, 0.002, 0.01, 0.04, 0.12, 0.3])
 QUANTILES = np.concatenate([LOWER_TAIL, [0.5], 1 - LOWER_TAIL[::-1]])
+COLOUR_CHANNELS, FILTERS = 3, 5
 NOISE_BLUR = 0.8
 # In grey levels. Keeps the noise of a nearly black image from being magnified.
 DARKNESS_FLOOR = 8
@@ -42,6 +43,13 @@ class FilterQuantiles(Extractor):
 
     octaves: Count = 4
     level: bool = False
+
+    def _width(self) -> int:
+        return len(QUANTILES) * (COLOUR_CHANNELS + FILTERS * self.octaves)
+
+    def _operations(self, image: Array) -> int:
+        # Each octave has a quarter of the last one's pixels, so together they have 4/3.
+        return FILTERS * super()._operations(image) * 4 // 3
 
     def _extract(self, images: list[Array]) -> Array:
         return np.stack([self._statistics(image) for image in images])
@@ -77,7 +85,7 @@ def _responses(bordered: Array) -> Array:
     They come from Sobel's 3×3 derivatives, and have shape (5, pixels inside the border).
     """
     height, width = bordered.shape[0] - 2, bordered.shape[1] - 2
-    responses = np.empty((5, height, width), np.float32)
+    responses = np.empty((FILTERS, height, width), np.float32)
     half, quarter, two = np.float32(0.5), np.float32(0.25), np.float32(2)
     for y in range(height):
         above, line, below = bordered[y], bordered[y + 1], bordered[y + 2]
@@ -96,7 +104,7 @@ def _responses(bordered: Array) -> Array:
             responses[2, y, x] = half * (xx + yy) - saddle
             responses[3, y, x] = abs(xy)
             responses[4, y, x] = abs(xx - yy)
-    return responses.reshape((5, -1))
+    return responses.reshape((FILTERS, -1))
 
 
 def _quantiles(rows: Array) -> Array:

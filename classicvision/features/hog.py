@@ -65,6 +65,12 @@ class HOG(FixedSizeExtractor):
         super()._fit(images)
         self._require_side(self.cell * self.block, "cell × block")
 
+    def _width(self) -> int | None:
+        if self.size is None:
+            return None
+        blocks = self.size // self.cell - self.block + 1
+        return blocks**2 * self.block**2 * self.orientations
+
     def _extract(self, images: list[Array]) -> Array:
         inputs = self._stack(images, 3 if self.colour else 1)
         if self.edge_sigma:

@@ -41,6 +41,12 @@ class LocalBinaryPatterns(Extractor):
     grid: Count = 2
     root: bool = True
 
+    def _width(self) -> int:
+        return len(self.radii) * self.grid**2 * PATTERNS
+
+    def _operations(self, image: Array) -> int:
+        return len(self.radii) * super()._operations(image)
+
     def _extract(self, images: list[Array]) -> Array:
         shares = np.stack([self._histograms(to_grey(image)) for image in images])
         return np.sqrt(shares) if self.root else shares

@@ -13,6 +13,8 @@ DARKNESS_FLOOR = 2
 FINE_BLUR, COARSE_BLUR = 0.7, 2.0
 # A gradient counts half if it is these shares of the mean near it and of the whole image's mean.
 LOCAL_SHARE, GLOBAL_SHARE = 0.5, 0.05
+# The cosine and sine of a gradient's angle, and of twice that angle.
+PLANES = 4
 
 
 @estimator
@@ -41,6 +43,12 @@ class OrientationField(FixedSizeExtractor):
     def _fit(self, images: Images) -> None:
         super()._fit(images)
         self._require_side(self.cell, "cell")
+
+    def _width(self) -> int | None:
+        return PLANES * (self.size // self.cell) ** 2 if self.size else None
+
+    def _operations(self, image: Array) -> int:
+        return PLANES * super()._operations(image)
 
     def _extract(self, images: list[Array]) -> Array:
         return np.stack([self._field(grey[..., 0]) for grey in self._stack(images, 1)])

@@ -10,10 +10,12 @@ from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.parallel import chunks
 from classicvision.features.patches import PatchFeatures, PerLayer
 from classicvision.numerics.convolution import triangular_windows
-from classicvision.numerics.linalg import approximate_square_roots
+from classicvision.numerics.linalg import ROOT_ITERATIONS, approximate_square_roots
 
 # This many values of the matrices stay in the core's cache.
 CACHED_VALUES = 2**16
+# A Newton–Schulz iteration takes three matrix products, and the first takes none.
+ROOT_PRODUCTS = 3 * (ROOT_ITERATIONS - 1)
 
 
 @estimator
@@ -47,6 +49,15 @@ class PatchCovariance(PatchFeatures):
         if self.windows % 2 or self.windows > self.grids[-1]:
             raise InputError("windows must be an even number, and at most the last of grids.")
 
+    def _output_cells(self) -> int:
+        return self.windows**2
+
+    def _operations(self, image: Array) -> int:
+        side = self.channels[-1] + 1
+        covered = sum(len(cells) for cells, _ in _windows(self.grids[-1], self.windows))
+        moments, roots = covered * side**2, self.windows**2 * ROOT_PRODUCTS * side**3
+        return super()._operations(image) + moments + roots
+
     def _summarise(self, maps: Array) -> Array:
         # A constant channel puts the channels' means among their products.
         cells = np.concatenate([maps, np.ones_like(maps[..., :1])], axis=3)
@@ -57,6 +68,7 @@ class PatchCovariance(PatchFeatures):
             weighted = [cells[images, inside] * weights for inside, weights in windows]
             moments = np.stack([window.mT @ window for window in weighted], axis=1)
             roots = approximate_square_roots(moments.reshape(-1, width, width))
+            # The roots are symmetric, so one triangle of each is kept.
             result[images] = roots.reshape(len(moments), len(windows), -1).take(_triangle(width), 2)
         return result.reshape(len(maps), self.windows, self.windows, -1)
 

@@ -34,6 +34,8 @@ SAMPLE_PIXELS = 2**21
 SAMPLE_CELLS = 30_000
 PATCHES_PER_ATOM, MOST_PATCHES = 100, 60_000
 CELLS_PER_PRODUCT = 512
+# A response is rectified with both signs, and each result is added to two windows.
+POOLING_OPERATIONS = 6
 # A later layer takes its products in 7 bits from this many values a patch, and this many atoms.
 # The first never does: whitening pixels would magnify the rounding errors.
 LEAST_ROUNDED = 256
@@ -114,13 +116,12 @@ class PatchFeatures(FixedSizeExtractor):
             for layer, (size, atoms) in enumerate(zip(self.patch_sizes, self.atoms, strict=True))
             if layer and min(size**2 * self.channels[layer - 1], atoms) >= LEAST_ROUNDED
         ]
-        self._twins = []
         maps = self._stack(sample, self.channels_).astype(np.float32)
         for layer in range(len(self.atoms)):
             if layer:
                 maps = _in_parallel(partial(self._layer, layer - 1), maps)
             self.filters_.append(self._learn_filters(layer, maps, rng))
-            self._twins.append(self._fold(layer))
+            vars(self).pop("_twins", None)  # cached before this layer had filters
             some = maps[: max(64, SAMPLE_CELLS // self.grids[layer] ** 2)]
             pooled = _in_parallel(partial(self._pool, layer), some)
             mean, projection = _learn_projection(pooled, self.channels[layer])
@@ -158,14 +159,56 @@ class PatchFeatures(FixedSizeExtractor):
         """What mirroring an image does to each value of an output cell."""
         return self._signs(-1)
 
+    @property
+    def passes(self) -> int:
+        """How many times the layers run for one image. A lone mirror image needs no pass."""
+        return super().passes // (2 if self._mirrors_once else 1)
+
+    @property
+    def _only_mirrors(self) -> bool:
+        return self.mirror and not self.views
+
+    @property
+    def _averages_mirrored_view(self) -> bool:
+        return list(self.views) == ["mirrored"] and self.average_views
+
+    @property
+    def _mirrors_once(self) -> bool:
+        """Whether `_halves` stands in for a pass over the mirror image, and halves the width."""
+        return self._only_mirrors or self._averages_mirrored_view
+
+    def _width(self) -> int:
+        return self._output_cells() * len(self._output_signs()) // (2 if self._mirrors_once else 1)
+
+    def _output_cells(self) -> int:
+        return self.grids[-1] ** 2
+
+    def _operations(self, image: Array) -> int:
+        height, width = self._seen_shape(image)
+        depth: int = 3 if image.ndim == 3 else 1
+        if self.__sklearn_is_fitted__():
+            depth = self.channels_
+        total = 0
+        for layer, size in enumerate(self.patch_sizes):
+            atoms, grid, channels = self.atoms[layer], self.grids[layer], self.channels[layer]
+            lost = size - 1 - 2 * self._margin(layer)
+            places = max(0, height - lost) * max(0, width - lost)
+            # An atom and its twin share one product.
+            comparing = places * size**2 * depth * atoms // 2
+            pooling = places * atoms * POOLING_OPERATIONS
+            projecting = grid**2 * atoms * channels
+            total += comparing + pooling + projecting
+            height, width, depth = grid, grid, channels
+        return total
+
     def _describe(self, images: list[Array]) -> Array:
-        if self.views or not self.mirror:
+        if not self._only_mirrors:
             return super()._describe(images)
         left, right = self._halves(images)
         return interleave(left + right, left - right)
 
     def _extract_views(self, images: list[Array]) -> Array:
-        if list(self.views) != ["mirrored"] or not self.average_views:
+        if not self._averages_mirrored_view:
             return super()._extract_views(images)
         # The average's right half would only repeat its left half.
         left, right = self._halves(images)
@@ -184,6 +227,7 @@ class PatchFeatures(FixedSizeExtractor):
         grid, channels = self.grids[layer], self.channels[layer]
         result = np.empty((len(maps), grid, grid, channels), np.float32)
         for rows in chunks(len(maps), CELLS_PER_PRODUCT // grid**2):
+            # The symmetric and the antisymmetric half of a cell each have a PCA of their own.
             pooled = self._pool(layer, maps[rows]).reshape(-1, 2, self.atoms[layer])
             cells = result[rows].reshape(-1, 2, channels // 2)
             for parity in range(2):
@@ -200,18 +244,22 @@ class PatchFeatures(FixedSizeExtractor):
 
     @cached_property
     def _twins(self) -> list[TwinFilters]:
-        return [self._fold(layer) for layer in range(len(self.atoms))]
-
-    def _fold(self, layer: int) -> TwinFilters:
-        is_rounded = layer in self.rounded_layers_
-        return TwinFilters(self._patches(layer), self.filters_[layer], is_rounded)
+        """The filters learned so far, laid out for multiplying."""
+        return [
+            TwinFilters(self._patches(layer), filters, layer in self.rounded_layers_)
+            for layer, filters in enumerate(self.filters_)
+        ]
 
     def _pad(self, layer: int, maps: Array) -> Array:
-        """Later layers' maps are small, so their borders count. Zero is their mean."""
-        margin = (self.patch_sizes[layer] - 1) // 2 if layer else 0
+        """Surround the maps with zeros, which are their mean."""
+        margin = self._margin(layer)
         return (
             np.pad(maps, [(0, 0), (margin, margin), (margin, margin), (0, 0)]) if margin else maps
         )
+
+    def _margin(self, layer: int) -> int:
+        """Later layers' maps are small, so their borders count."""
+        return (self.patch_sizes[layer] - 1) // 2 if layer else 0
 
     def _signs(self, layer: int) -> Array:
         """What mirroring an image does to each of a layer's channels."""

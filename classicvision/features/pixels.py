@@ -38,9 +38,14 @@ class Pixels(FixedSizeExtractor):
                 "pixels. Set size to a multiple of it."
             )
 
+    def _width(self) -> int | None:
+        return self.size**2 * (3 if self.colour else 1) if self.size else None
+
     def _extract(self, images: list[Array]) -> Array:
         stack = self._stack(images, 3 if self.colour else 1)
         if side := self.patch:
             rows, columns = self.shape_[0] // side, self.shape_[1] // side
+            # Split y and x into a square's index and the place within it, then put the two
+            # indices first, so that each square's pixels lie together.
             stack = stack.reshape(len(images), rows, side, columns, side, -1).swapaxes(2, 3)
         return stack.reshape(len(images), -1) / np.float32(255)

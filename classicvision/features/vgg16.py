@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property
+from math import prod
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +18,7 @@ from classicvision.core.deep import (
     with_state,
 )
 from classicvision.core.estimator import Array, estimator
+from classicvision.core.operations import network_operations
 from classicvision.core.parallel import chunks
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images
@@ -24,6 +26,8 @@ from classicvision.images.arrays import Images
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_IMAGES = 16
+# The fourth block's output: each cell covers this many pixels a side, and has these channels.
+CELL_SIDE, CHANNELS = 16, 512
 # PyTorch uses every core by itself.
 _one_at_a_time = threading.Lock()
 
@@ -53,7 +57,7 @@ class VGG16Features(FixedSizeExtractor):
     VGG16Features(size=64)
     """
 
-    size: Annotated[int, Ge(32), MultipleOf(16)] = 128
+    size: Annotated[int, Ge(32), MultipleOf(CELL_SIDE)] = 128
     pretrained: str = VGG16_HUB_NAME
 
     def _fit(self, images: Images) -> None:
@@ -64,6 +68,13 @@ class VGG16Features(FixedSizeExtractor):
     @cached_property
     def _network(self) -> torch.nn.Module:
         return with_state(vgg16(FROZEN), self.state_)
+
+    def _width(self) -> int:
+        return (self.size // CELL_SIDE) ** 2 * CHANNELS
+
+    def _operations(self, image: Array) -> int:
+        self._check_fitted()
+        return network_operations(self.state_.values(), prod(self.shape_))
 
     def _extract(self, images: list[Array]) -> Array:
         maps = []

@@ -63,12 +63,17 @@ def views_of(image: Array, kinds: Sequence[ViewKind]) -> list[Array]:
     return views
 
 
+def view_count(kinds: Sequence[ViewKind]) -> int:
+    """How many images `views_of` returns."""
+    return prod(1 + len(VIEWS[kind]) for kind in kinds)
+
+
 class AllViews(Sequence[Array]):
     """The views of one image after another's, each made when it is asked for."""
 
     def __init__(self, images: Sequence[Array], kinds: Sequence[ViewKind]) -> None:
         self.images, self.kinds = images, kinds
-        self.per_image = prod(1 + len(VIEWS[kind]) for kind in kinds)
+        self.per_image = view_count(kinds)
 
     def __len__(self) -> int:
         return len(self.images) * self.per_image

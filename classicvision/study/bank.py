@@ -11,7 +11,7 @@ from classicvision.core.memory import budget_bytes, require_memory
 from classicvision.core.parallel import worker_count
 from classicvision.datasets.base import DatasetSettings
 from classicvision.models.compact import CompactClassifier
-from classicvision.study.bank_sets import MOST_KERNEL_ROWS, Bank
+from classicvision.study.bank_sets import COUNTED_IMAGES, MOST_KERNEL_ROWS, Bank, BankEntry
 from classicvision.study.survey import Survey
 from classicvision.study.templates import render
 from classicvision.training.selection import MOST_FLOAT32_VALUES
@@ -20,10 +20,11 @@ from classicvision.training.selection import MOST_FLOAT32_VALUES
 CLASSICAL, COMBINED = "classical", "combined"
 
 # Rough costs on one recent x86 core.
-STAGE_SECONDS, OTHER_STAGES = 0.7, 14
+STAGE_SECONDS, STAGES = 0.7, 7
 LEARNING_SECONDS = 20
 DECODING_SECONDS_A_PIXEL, DECODING_SECONDS_AN_IMAGE = 1e-7, 5e-4
-# Of each set's time for an image, this much is Python's, which more cores do not shorten.
+EXTRACTION_SECONDS_AN_OPERATION = 7e-11
+# Each set takes this much more for an image in Python, which more cores do not shorten.
 PYTHON_SECONDS = 2e-4
 KERNEL_SECONDS_A_PRODUCT, SOLVER_SECONDS_A_PAIR = 1.4e-11, 4e-8
 GRAM_SECONDS_A_PRODUCT = 1.3e-11
@@ -80,12 +81,12 @@ def expected_cost(survey: Survey) -> Cost:
     pixels = float(np.mean([image.size for image in survey.images]))
     kernel, compact = _kernel_sum_cost(survey, columns), _compact_cost(survey, columns)
 
-    each_image = sum(max(one.milliseconds / 1000 / workers, PYTHON_SECONDS) for one in bank)
+    each_image = sum(_extraction_seconds(features, survey, workers) for features in bank)
     each_image += DECODING_SECONDS_AN_IMAGE + DECODING_SECONDS_A_PIXEL * pixels / workers
     training = LEARNING_SECONDS + survey.dataset.get("folds", 1) * (
         kernel.seconds + compact.seconds
     )
-    seconds = STAGE_SECONDS * (len(bank) + OTHER_STAGES) + survey.total * each_image
+    seconds = STAGE_SECONDS * STAGES + survey.total * each_image
 
     memory = PROCESS_BYTES + max(kernel.memory, compact.memory)
     matrix = max(0, PROCESS_BYTES + kernel.memory + kernel.matrix - memory)
@@ -93,6 +94,12 @@ def expected_cost(survey: Survey) -> Cost:
     image_bytes = pixels + RECORD_BYTES + sum(features.row_bytes for features in bank)
     disk = survey.total * image_bytes + kernel.disk + EXTRACTOR_BYTES
     return Cost(seconds + training / workers, memory, disk, matrix)
+
+
+def _extraction_seconds(features: BankEntry, survey: Survey, workers: int) -> float:
+    """For one image, from the work that the extractor states."""
+    counts = [features.extractor.operations(image) for image in survey.images[:COUNTED_IMAGES]]
+    return PYTHON_SECONDS + float(np.mean(counts)) * EXTRACTION_SECONDS_AN_OPERATION / workers
 
 
 def _kernel_sum_cost(survey: Survey, columns: int) -> Cost:

@@ -1,12 +1,14 @@
 """Chooses the feature sets that suit a survey of the images. docs/bank.md gives the reasons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
-from classicvision.core.registry import build, is_method, method_class
+from classicvision.core.registry import build, is_method
+from classicvision.features.base import Extractor
 from classicvision.images.arrays import border_pixels, central_part, to_grey
 from classicvision.study.params import Block
 from classicvision.study.survey import Survey
@@ -18,7 +20,7 @@ MOST_VALUES = 5.5e8
 # Each kind of local descriptor is taken at about this many places: in one image, and in all.
 IMAGE_WINDOWS, ALL_WINDOWS = 3200, 3e7
 # The covariance of a few components settles with fewer.
-GRAIN_WINDOWS = 1000
+COVARIANCE_WINDOWS = 1000
 SMALL_SIDE, TINY_SIDE = 64, 48
 CENTRE = 0.6
 OCTAVES, HALF_OCTAVES = [1, 0.5, 0.25], [1, 0.7, 0.5, 0.35, 0.25]
@@ -31,24 +33,31 @@ FULL_COLUMNS = 24_000
 
 
 @dataclass(frozen=True)
-class FeatureSet:
-    """A block of `params.yaml`, its width, and about the CPU time that one image takes."""
+class BankEntry:
+    """One feature set of the bank: its name, comment and block in `params.yaml`."""
 
     name: str
     about: str
     settings: Block
-    columns: int
-    milliseconds: float
 
     @property
     def is_encoding(self) -> bool:
         return is_method("encoders", self.settings["method"])
 
+    @cached_property
+    def extractor(self) -> Extractor:
+        """Unfitted. It states the set's width and work."""
+        return build("encoders" if self.is_encoding else "features", self.settings)
+
+    @property
+    def columns(self) -> int:
+        width = self.extractor.output_width
+        assert width is not None, "the bank gives every extractor its size"
+        return width
+
     @property
     def row_bytes(self) -> int:
-        family = "encoders" if self.is_encoding else "features"
-        precision = method_class(family, self.settings["method"]).precision
-        return self.columns * np.dtype(precision).itemsize
+        return self.columns * np.dtype(self.extractor.precision).itemsize
 
 
 class Bank:
@@ -62,7 +71,7 @@ class Bank:
         rows = max(min(survey.development, MOST_KERNEL_ROWS), survey.development / 3)
         self.most_columns = MOST_VALUES / rows
 
-    def feature_sets(self) -> list[FeatureSet]:
+    def feature_sets(self) -> list[BankEntry]:
         """The sets that apply and fit, the most widely useful first."""
         images = self.survey.images
         is_coloured = any(image.ndim == 3 and np.ptp(image, axis=2).max() > 8 for image in images)
@@ -70,21 +79,21 @@ class Bank:
         is_striped = np.median([_striped_share_of_variance(image) for image in images]) > 0.7
         candidates = [
             self._patches(),
-            self._gradients(),
-            self._pairs() if self.is_small else None,
-            self._quantiles(),
-            self._layout(),
-            self._relief(),
-            self._strokes() if self.is_small and not is_coloured else None,
-            self._spots(),
-            self._texture(),
-            self._flaws() if is_striped and not self.is_small else None,
-            self._colours() if is_coloured else None,
-            None if self.is_small else self._grain(),
-            None if self.is_small else self._subject(),
-            self._outline() if is_cut_out and not self.is_small else None,
+            self._sift_fisher(),
+            self._patch_covariance() if self.is_small else None,
+            self._filter_quantiles(),
+            self._hog(),
+            self._orientation_field(),
+            self._fine_patches() if self.is_small and not is_coloured else None,
+            self._colour_fisher(),
+            self._sift_covariance(),
+            self._levelled_quantiles() if is_striped and not self.is_small else None,
+            self._colour_histogram() if is_coloured else None,
+            None if self.is_small else self._colour_covariance(),
+            None if self.is_small else self._centre_sift_fisher(),
+            self._contour_fisher() if is_cut_out and not self.is_small else None,
         ]
-        chosen: list[FeatureSet] = []
+        chosen: list[BankEntry] = []
         room = self.most_columns
         for candidate in filter(None, candidates):
             if candidate.columns <= room or not chosen:
@@ -92,7 +101,7 @@ class Bank:
                 room -= candidate.columns
         return chosen
 
-    def _patches(self) -> FeatureSet:
+    def _patches(self) -> BankEntry:
         """The last layer has no more atoms and channels than the dictionary's images can fill."""
         dictionary = self.survey.dictionary
         views = {"views": ["mirrored"]}
@@ -105,7 +114,6 @@ class Bank:
             atoms = [128 * plenty, min(32 * dictionary, 1024 * plenty)]
             channels = [64, min(16 * dictionary, 192 * plenty)]
             layers = {"patch_sizes": [4, 2], "atoms": atoms, "grids": [10, 4], "channels": channels}
-            milliseconds = plenty * (0.8 + size**2 / 3000)
         else:
             size = min(128, self.side)
             atoms = [64, 256, min(32 * dictionary, 512)]
@@ -117,52 +125,47 @@ class Bank:
                 "grids": grids,
                 "channels": channels,
             }
-            milliseconds = size**2 / 2800
         settings = {"method": "patches", "size": size, **layers, **views}
-        columns = layers["grids"][-1] ** 2 * channels[-1] // 2
-        return FeatureSet("patches", "learned patterns, in layers", settings, columns, milliseconds)
+        return BankEntry("patches", "learned patterns, in layers", settings)
 
-    def _pairs(self) -> FeatureSet:
+    def _patch_covariance(self) -> BankEntry:
         size = max(32, self.side)
         channels = 64 if self.most_columns >= FULL_COLUMNS else 48
         settings = {"method": "patch_covariance", "size": size, "atoms": [128]}
         settings |= {"channels": [channels], "views": ["mirrored"]}
-        about, columns = "which learned patterns occur together", (channels + 1) * (channels + 2)
-        return FeatureSet("pairs", about, settings, columns, 0.7 + size**2 / 4000)
+        return BankEntry("patch_covariance", "which learned patterns occur together", settings)
 
-    def _strokes(self) -> FeatureSet:
+    def _fine_patches(self) -> BankEntry:
         settings = {"method": "patches", "size": 32, "patch_sizes": [3], "atoms": [128]}
         settings |= {"grids": [8], "channels": [24]}
-        return FeatureSet("strokes", "the finest patterns, and where they are", settings, 1536, 0.4)
+        return BankEntry("fine_patches", "the finest patterns, and where they are", settings)
 
-    def _quantiles(self) -> FeatureSet:
+    def _filter_quantiles(self) -> BankEntry:
         octaves = 3 if self.is_small else 4
         settings = {"method": "filter_quantiles", "octaves": octaves}
         about = "brightness, contrast and small defects"
-        return FeatureSet(
-            "quantiles", about, settings, 39 + 65 * octaves, 0.3 + self.side**2 / 22e3
-        )
+        return BankEntry("filter_quantiles", about, settings)
 
-    def _flaws(self) -> FeatureSet:
-        plain = self._quantiles()
+    def _levelled_quantiles(self) -> BankEntry:
+        settings = self._filter_quantiles().settings | {"level": True}
         about = "small defects between the stripes of a manufactured part"
-        return replace(plain, name="flaws", about=about, settings=plain.settings | {"level": True})
+        return BankEntry("levelled_quantiles", about, settings)
 
-    def _layout(self) -> FeatureSet:
+    def _hog(self) -> BankEntry:
         size = 64 if self.side >= 64 else 32
         settings = {"method": "hog", "size": size, "cell": size // 8}
-        return FeatureSet("hog", "where the edges are", settings, 1764, 0.3)
+        return BankEntry("hog", "where the edges are", settings)
 
-    def _relief(self) -> FeatureSet:
+    def _orientation_field(self) -> BankEntry:
         size = int(np.clip(self.side // 4 * 4, 32, 96))
         settings = {"method": "orientation_field", "size": size}
-        return FeatureSet("relief", "fine detail, under any lighting", settings, size**2 // 4, 0.5)
+        return BankEntry("orientation_field", "fine detail, under any lighting", settings)
 
-    def _colours(self) -> FeatureSet:
+    def _colour_histogram(self) -> BankEntry:
         settings = {"method": "colour_histogram", "bins": 6}
-        return FeatureSet("colours", "the mix of colours", settings, 216, 0.3)
+        return BankEntry("colour_histogram", "the mix of colours", settings)
 
-    def _gradients(self) -> FeatureSet | None:
+    def _sift_fisher(self) -> BankEntry | None:
         about = "upright local gradients, and where they are"
         settings = {"method": "fisher", "components": 32 if self.is_small else 48}
         settings["position"] = 2 if self.is_small else 1
@@ -172,41 +175,41 @@ class Bank:
             step = max(4, self._step(self.side, [2] * 4))
             descriptor |= {"bin_sizes": [3, 4, 6, 9], "scales": [2], "step": step}
             settings["temperature"] = 2
-        return self._encoding("gradients", about, settings, descriptor)
+        return self._encoding("sift_fisher", about, settings, descriptor)
 
-    def _texture(self) -> FeatureSet | None:
+    def _sift_covariance(self) -> BankEntry | None:
         about = "how local gradients vary together, at any angle"
         settings = {"method": "covariance", "components": 40 if self.is_small else 64}
         descriptor = self._sift("oriented_sift", self.side, [4], HALF_OCTAVES)
-        return self._encoding("texture", about, settings, descriptor)
+        return self._encoding("sift_covariance", about, settings, descriptor)
 
-    def _subject(self) -> FeatureSet | None:
+    def _centre_sift_fisher(self) -> BankEntry | None:
         about = "local gradients in the middle, at any angle"
         settings = {"method": "fisher", "components": 48, "position": 0, "centre": CENTRE}
         descriptor = self._sift("oriented_sift", CENTRE * self.side, [4], HALF_OCTAVES)
-        return self._encoding("subject", about, settings, descriptor)
+        return self._encoding("centre_sift_fisher", about, settings, descriptor)
 
-    def _spots(self) -> FeatureSet | None:
+    def _colour_fisher(self) -> BankEntry | None:
         """In a small image, a patch is a part of the object, and its place and angle matter."""
         about = "local patterns with their colour, brightness and contrast"
         settings = {"method": "fisher", "components": 24, "position": 2 if self.is_small else 0}
         scales = [1, 0.5] if self.is_small else [1, 0.5, 0.35, 0.25]
         descriptor = {"method": "patch", "scales": scales, "oriented": not self.is_small}
         descriptor["step"] = self._step(self.side, scales)
-        return self._encoding("spots", about, settings, descriptor)
+        return self._encoding("colour_fisher", about, settings, descriptor)
 
-    def _grain(self) -> FeatureSet | None:
+    def _colour_covariance(self) -> BankEntry | None:
         about = "how neighbouring pixels vary together"
-        step = self._step(self.side, OCTAVES, GRAIN_WINDOWS)
+        step = self._step(self.side, OCTAVES, COVARIANCE_WINDOWS)
         descriptor = {"method": "patch", "scales": OCTAVES, "step": step}
         return self._encoding(
-            "grain", about, {"method": "covariance", "components": 40}, descriptor
+            "colour_covariance", about, {"method": "covariance", "components": 40}, descriptor
         )
 
-    def _outline(self) -> FeatureSet | None:
+    def _contour_fisher(self) -> BankEntry | None:
         about = "the shape of an object on a plain background"
         settings = {"method": "fisher", "components": 24, "position": 0}
-        return self._encoding("outline", about, settings, {"method": "contour"}, share=0.5)
+        return self._encoding("contour_fisher", about, settings, {"method": "contour"}, share=0.5)
 
     def _sift(self, method: str, side: float, bin_sizes: list[int], scales: list[float]) -> Block:
         """A small image cannot spare pixels, so it gets more sizes of cell and fewer scales."""
@@ -229,7 +232,7 @@ class Bank:
 
     def _encoding(
         self, name: str, about: str, settings: Block, descriptor: Block, share: float = 1
-    ) -> FeatureSet | None:
+    ) -> BankEntry | None:
         """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
         describe = build("descriptors", descriptor).describe
         parts = [central_part(image, settings.get("centre", 1)) for image in self.survey.images]
@@ -237,15 +240,12 @@ class Bank:
         available = np.quantile(counts, 0.25) * self.survey.dictionary
         if available < FEWEST_DESCRIPTORS:
             return None
-        components = settings["components"]
-        columns = (components + 1) * (components + 2) // 2
         if settings["method"] == "fisher":
             affordable = share * MOST_GAUSSIANS * min(1, self.most_columns / FULL_COLUMNS)
             gaussians = int(max(2, min(affordable, available / DESCRIPTORS_PER_GAUSSIAN)))
             settings = settings | {"gaussians": gaussians, "saturate": True}
-            columns = gaussians * (2 * components + (5 if settings["position"] else 1))
         settings = settings | {"samples": MOST_DESCRIPTORS, "descriptor": descriptor}
-        return FeatureSet(name, about, settings, columns, 0.3 + float(np.mean(counts)) / 750)
+        return BankEntry(name, about, settings)
 
 
 def _is_cut_out(image: Array) -> bool:

@@ -52,11 +52,11 @@ def test_every_set_can_be_learned_from_four_images_and_has_its_stated_width(imag
 
 def test_colour_outlines_and_stripes_are_described_only_where_there_are_some():
     grey = noises((80, 80))
-    assert names(noises((80, 80, 3))) - names(grey) == {"colours"}
-    assert names([np.pad(image, 9) for image in grey]) - names(grey) >= {"outline"}
-    assert "outline" not in names([np.pad(image // 2 + 100, 2) for image in grey])
+    assert names(noises((80, 80, 3))) - names(grey) == {"colour_histogram"}
+    assert names([np.pad(image, 9) for image in grey]) - names(grey) >= {"contour_fisher"}
+    assert "contour_fisher" not in names([np.pad(image // 2 + 100, 2) for image in grey])
     stripes = np.arange(80, dtype=np.uint8) % 10 * 20
-    assert names([image // 16 + stripes for image in grey]) - names(grey) == {"flaws"}
+    assert names([image // 16 + stripes for image in grey]) - names(grey) == {"levelled_quantiles"}
 
 
 @pytest.mark.parametrize("side", [32, 128])
@@ -66,7 +66,7 @@ def test_the_bank_narrows_as_the_folder_grows(side):
     widths = [sum(features.columns for features in bank) for bank in banks]
     assert widths[0] > widths[2] > widths[3]
     assert widths[2] * 60_000 <= MOST_VALUES
-    assert "gradients" in [features.name for features in banks[2]]
+    assert "sift_fisher" in [features.name for features in banks[2]]
 
 
 def test_only_a_huge_folder_trains_the_kernel_on_a_part():

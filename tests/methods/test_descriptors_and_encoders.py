@@ -11,7 +11,6 @@ from classicvision.descriptors import ColourDescriptor, DenseSIFT, KeypointSIFT
 from classicvision.encoders import VLAD, BagOfWords, FisherVectors
 from classicvision.encoders.sweep import EncoderSweep
 from classicvision.numerics.kmeans import kmeans, nearest_centres
-from classicvision.numerics.quantiser import Quantiser
 
 IMAGES = [cv2.GaussianBlur(noise(seed, (40, 50)), (0, 0), 1.5) for seed in range(8)]
 
@@ -130,7 +129,6 @@ def test_a_sweep_equals_its_encoders_one_by_one(mirror):
     # In float32, BLAS rounds a small product otherwise than a large one, which decides near ties.
     for encoder in (*alone, *sweep.encoders):
         encoder.centres_ = encoder.centres_.astype(float)
-    sweep._quantiser = Quantiser([encoder.centres_ for encoder in sweep.encoders])
     expected = [np.hstack([encoder.transform([image]) for encoder in alone]) for image in images]
     np.testing.assert_allclose(sweep.transform(images), np.vstack(expected))
 
@@ -142,16 +140,3 @@ def test_nearest_centres(seed):
     np.testing.assert_array_equal(
         nearest_centres(points, centres), cdist(points, centres).argmin(1)
     )
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_the_quantiser_finds_the_nearest_words_whatever_the_spectrum(seed):
-    rng = np.random.default_rng(seed)
-    scales = rng.choice([0.9, 0.98, 1]) ** np.arange(rng.choice([20, 96, 128]))
-    points, *vocabularies = (
-        np.float32(rng.random((count, len(scales))) * scales)
-        for count in (rng.integers(1200), 1, *rng.integers(2, [20, 400][seed % 2], 2))
-    )
-    for centres, nearest in zip(vocabularies, Quantiser(vocabularies)(points), strict=True):
-        distances = cdist(points, centres)
-        np.testing.assert_allclose(distances[range(len(points)), nearest], distances.min(1), 1e-5)

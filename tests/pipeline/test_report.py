@@ -15,7 +15,7 @@ from classicvision.core.spreadsheet import read_table
 from classicvision.export.graph import run_steps
 from classicvision.report import gallery
 from classicvision.report.charts import BOTTOM, LEFT, RIGHT, TOP, chart
-from classicvision.report.costs import _network, model_bytes, operations
+from classicvision.report.costs import model_bytes, operations
 from classicvision.report.curves import precision_recall
 from classicvision.report.explanations import nearest_training_images, occlusion_map
 from classicvision.report.fitted import describe_model
@@ -241,13 +241,6 @@ def test_costs(digits, tmp_path):
         "12 kB",
         "1.3 MB",
     ]
-
-
-def test_a_networks_layers_count_once_for_each_place():
-    first, wider, head = np.empty((16, 3, 3, 3)), np.empty((32, 16, 3, 3)), np.empty((10, 32))
-    assert _network([first, wider, head], 32**2) == first.size * 32**2 + wider.size * 16**2 + 320
-    patches = np.empty((32, 3, 14, 14))
-    assert _network([patches, head], 224**2) == (patches.size + head.size) * 16**2
 
 
 def test_precision_and_recall_agree_with_scikit_learn():
