@@ -16,11 +16,22 @@ FIXED_POINT_ERROR = 1 / LEVELS / 12**0.5
 
 
 class Triangle:
-    """The matrix whose entries are `tile(rows, columns)`, for multiplying by many times.
+    """A symmetric matrix that is computed once, to be multiplied by many times.
 
-    With `fixed_point`, entries must lie between 0 and 1, and are rounded to 16 bits. Tiles past
-    `budget` bytes are computed again for each product and rounded alike, so the budget changes
-    the time and never the result.
+    Only the upper triangle is stored. Its columns are cut into panels, and a panel's rows into
+    tiles, of which the last is the square on the diagonal.
+
+    Parameters
+    ----------
+    tile : callable
+        `tile(rows, columns)` computes the entries at those two slices.
+    size : int
+        The number of rows, and of columns.
+    budget : int
+        The most bytes to keep. The other tiles are computed again for each product and rounded
+        alike, so the budget changes the time and never the result.
+    fixed_point : bool
+        Round the entries to 16 bits. They must lie between 0 and 1.
     """
 
     def __init__(
@@ -29,6 +40,7 @@ class Triangle:
         self.tile, self.size, self.fixed_point = tile, size, fixed_point
         self.panels = chunks(size, PANEL_COLUMNS)
         entry_bytes = self._compute(slice(0, 1), slice(0, 1)).itemsize
+        # A panel reaches from the top row down to the diagonal, so it has `panel.stop` rows.
         used = np.cumsum([entry_bytes * PANEL_COLUMNS * panel.stop for panel in self.panels])
         # The longest panels go first, so that the threads finish together.
         kept = self.panels[: np.count_nonzero(used <= budget)][::-1]
@@ -37,6 +49,7 @@ class Triangle:
     def times(self, vectors: Array) -> Array:
         """Return the matrix's first len(vectors) rows and columns times `vectors`."""
         indices = range(len(chunks(len(vectors), PANEL_COLUMNS)))[::-1]
+        # Zeros stand in for the missing rows, so that every tile can be used whole.
         padded = np.pad(vectors, [(0, self.size - len(vectors)), (0, 0)])
         total = np.zeros_like(padded)
         for part in parallel_stream(lambda index: self._panel_times(index, padded), indices):
@@ -47,8 +60,7 @@ class Triangle:
         """The share of the product that comes from one panel and its transpose."""
         columns = self.panels[index]
         part = np.zeros_like(vectors[: columns.stop])
-        right, count = np.asfortranarray(vectors[columns]), vectors.shape[1]
-        height = STRIP_ROWS if count <= FEW_VECTORS else PANEL_COLUMNS
+        right = np.asfortranarray(vectors[columns])
         for position, rows in enumerate(_tile_rows(columns)):
             is_kept = index < len(self.kept)
             stored = self.kept[index][position] if is_kept else self._compute(rows, columns)
@@ -56,9 +68,10 @@ class Triangle:
             if rows == columns:
                 part[rows] += values @ right
             else:
-                strips = values.reshape(-1, height, len(right))
-                part[rows] += (strips @ right).reshape(-1, count)
-                part[columns] += (vectors[rows].reshape(-1, height, count).mT @ strips).sum(0).T
+                # A tile above the diagonal also stands for its transpose below it.
+                direct, transposed = _both_products(values, right, vectors[rows])
+                part[rows] += direct
+                part[columns] += transposed
         return part
 
     def _compute_panel(self, columns: slice) -> list[Array]:
@@ -72,6 +85,21 @@ class Triangle:
             return values
         # One pass that scales, rounds and clips.
         return cv2.addWeighted(values, LEVELS, values, 0, 0, dtype=cv2.CV_16U)
+
+
+def _both_products(tile: Array, right: Array, left: Array) -> tuple[Array, Array]:
+    """Return `tile @ right` and `tile.T @ left`, multiplying a strip of the tile at a time."""
+    count = right.shape[1]
+    height = STRIP_ROWS if count <= FEW_VECTORS else PANEL_COLUMNS
+    # Cut the tile's rows into strips: (strips, height, columns).
+    strips = tile.reshape(-1, height, len(right))
+    # Each strip gives its own rows of the first product, so the results are stacked.
+    direct = (strips @ right).reshape(-1, count)
+    # Cut `left` at the same rows, and transpose each piece: (strips, count, height).
+    pieces = left.reshape(-1, height, count).mT
+    # Each strip adds to all of the second product, so the results are summed: (count, columns).
+    summed = (pieces @ strips).sum(axis=0)
+    return direct, summed.T
 
 
 def _tile_rows(columns: slice) -> list[slice]:
