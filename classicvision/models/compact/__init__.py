@@ -50,6 +50,7 @@ class CompactClassifier(BlockClassifier):
     weights : list of float, optional
         The blocks' weights, from which the search starts. By default they are equal.
     class_weight : "balanced" or dict, optional
+        How much each class counts. "balanced" is inverse to the class's frequency.
 
     Attributes
     ----------

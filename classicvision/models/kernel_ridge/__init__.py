@@ -33,6 +33,7 @@ class KernelRidgeClassifier(BlockClassifier):
     Parameters
     ----------
     kernel : {"rbf", "linear"}
+        The kernel that each block gets.
     gamma : float
         The RBF kernel is exp(−gamma × squared distance).
     alpha : float
@@ -44,6 +45,7 @@ class KernelRidgeClassifier(BlockClassifier):
     weights, gamma_factors : list of float, optional
         Each block's weight in the sum of kernels, and the factor on its `gamma`.
     class_weight : "balanced" or dict, optional
+        How much each class counts. "balanced" is inverse to the class's frequency.
     memory_gb : float, optional
         How much of a large kernel matrix is kept; by default, up to half of the machine's memory.
         The rest is computed again at each step, which changes the time but not the result.
