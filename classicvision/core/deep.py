@@ -1,9 +1,11 @@
 """PyTorch for the two reference networks, and VGG16's layers (Simonyan and Zisserman, 2015)."""
 
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Array
 
 MISSING_EXTRA = (
     "Networks need the deep extra. In classicvision's folder, run: pip install '.[deep]'"
@@ -22,7 +24,7 @@ VGG16_BLOCKS = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 51
 # The last four layers, which are trained, are the fifth block: three convolutions and a pooling.
 FROZEN, TRAINED = slice(0, 24), slice(24, 31)
 
-State = dict[str, Array]
+State = dict[str, NDArray[Any]]
 
 
 def device() -> torch.device:

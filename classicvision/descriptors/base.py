@@ -17,7 +17,19 @@ OPERATIONS_A_VALUE = 8
 
 
 class Descriptor(Estimator):
-    """Turns an image into any number of local descriptors, each of `length` values."""
+    """Turns an image into any number of local descriptors, each of `length` values.
+
+    A subclass sets `length` and writes `describe`. It may also write a quicker `count`.
+
+    Attributes
+    ----------
+    length : int
+        The number of values in one descriptor.
+
+    See Also
+    --------
+    classicvision.encoders.base.Encoder : Turns an image's descriptors into one row.
+    """
 
     length: ClassVar[int]
 

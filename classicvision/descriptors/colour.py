@@ -15,6 +15,22 @@ LAB_SCALES = np.array([1 / 255, 3 / 255, 3 / 255], np.float32)
 class ColourDescriptor(GridDescriptor):
     """The mean and standard deviation of L, a and b in each of 4×4 cells.
 
+    A descriptor has 96 values.
+
+    Parameters
+    ----------
+    bin_sizes, step, scales
+        See `GridDescriptor`.
+
+    See Also
+    --------
+    PatchDescriptor : Colour together with the pattern of lightness.
+
+    References
+    ----------
+    F. Perronnin, J. Sánchez and T. Mensink, "Improving the Fisher kernel for large-scale image
+    classification", ECCV, 2010. It describes these statistics in RGB.
+
     Examples
     --------
     >>> ColourDescriptor().describe(np.zeros((32, 32, 3), np.uint8))[0].shape

@@ -24,10 +24,16 @@ class ContourDescriptor(Descriptor):
     place, size and angle do not matter. Short ones show teeth and corners, and long ones lobes.
     The object is whichever side of Otsu's threshold holds less of the image's border.
 
+    A descriptor has 50 values: the x and y of 24 chords and of the line from the centre.
+
     Parameters
     ----------
     points : int, default=512
         How many evenly spaced points of the outline are described.
+
+    See Also
+    --------
+    OrientedSIFT : For an object's inside, at any angle.
 
     Examples
     --------

@@ -25,12 +25,29 @@ CELL_WEIGHTS = np.outer(_GAUSSIAN, _GAUSSIAN).astype(np.float32)
 class DenseSIFT(GridDescriptor):
     """Eight gradient directions in each of 4×4 cells. Flat windows are left out.
 
+    A descriptor has 128 values.
+
     Parameters
     ----------
     blur : float, default=0.0
         The σ of a Gaussian blur that comes first, as a share of the bin size.
     root : bool, default=False
         Give RootSIFT: the square roots of the descriptor's shares.
+    bin_sizes, step, scales
+        See `GridDescriptor`.
+
+    See Also
+    --------
+    OrientedSIFT : Turns each window to its strongest gradient.
+    KeypointSIFT : Describes blobs only.
+
+    References
+    ----------
+    D. G. Lowe, "Distinctive image features from scale-invariant keypoints", International Journal
+    of Computer Vision 60(2), 2004.
+
+    R. Arandjelović and A. Zisserman, "Three things everyone should know to improve object
+    retrieval", CVPR, 2012.
 
     Examples
     --------

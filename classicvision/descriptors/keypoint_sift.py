@@ -13,12 +13,26 @@ from classicvision.numerics.linalg import unit_rows
 class KeypointSIFT(Descriptor):
     """SIFT at the blobs of an image, each at its own scale and angle.
 
+    A descriptor has 128 values.
+
     Parameters
     ----------
     contrast : float, default=0.04
         The least contrast of a keypoint. A lower value finds more.
     root : bool, default=False
         Give RootSIFT: the square roots of the descriptor's shares.
+
+    See Also
+    --------
+    DenseSIFT : Describes every window of a grid.
+
+    References
+    ----------
+    D. G. Lowe, "Distinctive image features from scale-invariant keypoints", International Journal
+    of Computer Vision 60(2), 2004.
+
+    R. Arandjelović and A. Zisserman, "Three things everyone should know to improve object
+    retrieval", CVPR, 2012.
 
     Examples
     --------

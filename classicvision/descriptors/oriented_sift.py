@@ -21,6 +21,24 @@ class OrientedSIFT(DenseSIFT):
 
     It costs about as much as one upright description, where averaging over views costs eight.
 
+    A descriptor has 128 values.
+
+    Parameters
+    ----------
+    blur, root
+        See `DenseSIFT`.
+    bin_sizes, step, scales
+        See `GridDescriptor`.
+
+    See Also
+    --------
+    DenseSIFT : Upright windows, for images that have a top.
+
+    References
+    ----------
+    D. G. Lowe, "Distinctive image features from scale-invariant keypoints", International Journal
+    of Computer Vision 60(2), 2004.
+
     Examples
     --------
     >>> image = np.random.default_rng(0).integers(256, size=(32, 32), dtype=np.uint8)

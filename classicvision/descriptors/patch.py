@@ -30,7 +30,7 @@ OFFSETS = (np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2).astype(np.f
 class PatchDescriptor(GridDescriptor):
     """6×6 lightness samples at unit contrast, their mean and log contrast, and 3×3 Lab colours.
 
-    SIFT discards brightness, contrast and colour; this descriptor keeps them.
+    SIFT discards brightness, contrast and colour; this descriptor keeps them. It has 56 values.
 
     Parameters
     ----------
@@ -38,6 +38,13 @@ class PatchDescriptor(GridDescriptor):
         The distances between samples, in pixels.
     oriented : bool, default=False
         Turn each patch to the gradient at its middle, so that turning the image changes little.
+    step, scales
+        See `GridDescriptor`.
+
+    See Also
+    --------
+    ColourDescriptor : Colour statistics alone.
+    classicvision.features.PatchFeatures : Patches compared with a learned dictionary.
 
     Examples
     --------

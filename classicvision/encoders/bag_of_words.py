@@ -13,16 +13,36 @@ class BagOfWords(Encoder):
 
     Grids are weighted as in the pyramid match kernel: ¼, ¼ and ½ for `pyramid=(1, 2, 4)`.
 
+    The output has `words` columns for each cell of the pyramid.
+
     Parameters
     ----------
     words : int, default=200
         The size of the vocabulary, which k-means learns.
     root : bool, default=True
         Give the square roots of the shares, which suit Euclidean distances.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
     centres_ : ndarray of shape (words, descriptor length)
+        The words.
+
+    See Also
+    --------
+    VLAD : Also records how descriptors differ from their words.
+    FisherVectors : The same with a Gaussian mixture.
+
+    References
+    ----------
+    G. Csurka, C. Dance, L. Fan, J. Willamowski and C. Bray, "Visual categorization with bags of
+    keypoints", ECCV Workshop on Statistical Learning in Computer Vision, 2004.
+
+    S. Lazebnik, C. Schmid and J. Ponce, "Beyond bags of features: spatial pyramid matching for
+    recognizing natural scene categories", CVPR, 2006.
 
     Examples
     --------

@@ -31,15 +31,31 @@ class Batch(NamedTuple):
 class Encoder(Extractor):
     """Summarises an image's local descriptors. An image without any gets a row of zeros.
 
+    A subclass writes `_learn` and `_encode`. It may also state its width in `_cell_width` and its
+    work in `_encoding_operations`.
+
     Parameters
     ----------
     descriptor : Descriptor
+        Finds and describes an image's local regions.
     pyramid : sequence of int, default=(1,)
-        Grids, by their number of cells along each side. Each cell is summarised on its own.
+        Grids, by their number of cells along each side. Each cell is summarised on its own, so
+        (1, 2, 4) gives 1 + 4 + 16 summaries.
     samples : int, default=100000
         The most descriptors to learn from.
     random_state : int, default=0
         Seeds that sample, and the learning.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    classicvision.descriptors.base.Descriptor : The base class of the descriptors.
+
+    References
+    ----------
+    S. Lazebnik, C. Schmid and J. Ponce, "Beyond bags of features: spatial pyramid matching for
+    recognizing natural scene categories", CVPR, 2006.
     """
 
     descriptor: Descriptor

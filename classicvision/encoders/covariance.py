@@ -22,15 +22,33 @@ class CovariancePooling(Encoder):
     There is no vocabulary to learn, and a small region that is unlike the rest of an image adds a
     direction of its own to the matrix. So it suits textures and small defects.
 
+    The output has (components + 1)(components + 2) / 2 columns for each cell of the pyramid.
+
     Parameters
     ----------
     components : int, default=64
-        Descriptors are reduced to this length by PCA. A cell has about half its square in columns.
+        Descriptors are reduced to this length by PCA.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
     mean_ : ndarray of shape (descriptor length,)
+        The mean descriptor.
     axes_ : ndarray of shape (components, descriptor length)
+        The principal axes, partly whitened.
+
+    See Also
+    --------
+    FisherVectors : Statistics around many centres, for more varied images.
+    classicvision.features.PatchCovariance : Covariances of learned patch responses.
+
+    References
+    ----------
+    J. Carreira, R. Caseiro, J. Batista and C. Sminchisescu, "Semantic segmentation with
+    second-order pooling", ECCV, 2012.
 
     Examples
     --------

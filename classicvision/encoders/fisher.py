@@ -21,6 +21,9 @@ OFFSET_GAIN, SHARE_GAIN, PRIOR_SHARE = 4, 4, 0.3
 class FisherVectors(Encoder):
     """How an image's descriptors differ from a Gaussian mixture's means and variances.
 
+    The output has 2 × gaussians × d columns for each cell of the pyramid, where d is `components`,
+    plus two unless `position` is 0. `saturate` adds one column for each Gaussian.
+
     Parameters
     ----------
     gaussians : int, default=128
@@ -28,20 +31,42 @@ class FisherVectors(Encoder):
     components : int, default=64
         Descriptors are reduced to this length by PCA.
     position : float, default=1.0
-        Descriptors gain their x and y, with this spread beside the components'; 0 leaves them out.
+        Each descriptor's x and y are added to its components, and scaled to this standard
+        deviation. That of a typical component is 1. With 0, they are left out.
     saturate : bool, default=False
         In place of signed square roots, bound each Gaussian's mean offsets and add its share of
         the descriptors. A large plain region, such as sky, then cannot drown the rest.
     temperature : float, default=1.0
         Above 1, an image's descriptors are shared among more Gaussians, which steadies the vector
         of an image that has few.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
-    mean_, axes_ : ndarray
-        The PCA.
-    priors_, means_, variances_ : ndarray
-        The mixture.
+    mean_ : ndarray of shape (descriptor length,)
+        The mean descriptor.
+    axes_ : ndarray of shape (components, descriptor length)
+        The principal axes.
+    priors_ : ndarray of shape (gaussians,)
+        The mixture's weights.
+    means_, variances_ : ndarray of shape (gaussians, d)
+        Its Gaussians.
+
+    See Also
+    --------
+    VLAD : Offsets from k-means centres alone.
+    CovariancePooling : Needs no mixture.
+
+    References
+    ----------
+    F. Perronnin, J. Sánchez and T. Mensink, "Improving the Fisher kernel for large-scale image
+    classification", ECCV, 2010.
+
+    J. Sánchez, F. Perronnin, T. Mensink and J. Verbeek, "Image classification with the Fisher
+    vector: theory and practice", International Journal of Computer Vision 105(3), 2013.
 
     Examples
     --------

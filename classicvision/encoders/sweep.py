@@ -15,10 +15,18 @@ from classicvision.images.arrays import Images
 class EncoderSweep(Extractor):
     """Fits several bags of words on the first one's sample, and puts their columns side by side.
 
+    The output is as wide as theirs together.
+
     Parameters
     ----------
     encoders : sequence of BagOfWords
         They are fitted in place, and must have the same descriptor.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    classicvision.encoders.BagOfWords : One vocabulary.
 
     Examples
     --------

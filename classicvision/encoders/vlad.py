@@ -10,16 +10,35 @@ from classicvision.numerics.linalg import signed_sqrt, sum_by_group, unit_rows
 
 @estimator
 class VLAD(Encoder):
-    """For each word, the sum of its descriptors' offsets from it; square-rooted, then L2.
+    """For each word, the sum of the offsets of the descriptors that are nearest to it.
+
+    The sums get signed square roots, and the vector is scaled to unit length.
+
+    The output has words × descriptor.length columns for each cell of the pyramid.
 
     Parameters
     ----------
     words : int, default=64
         The size of the vocabulary, which k-means learns.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
     centres_ : ndarray of shape (words, descriptor length)
+        The words.
+
+    See Also
+    --------
+    BagOfWords : Only counts each word's descriptors.
+    FisherVectors : Also records their spread.
+
+    References
+    ----------
+    H. Jégou, M. Douze, C. Schmid and P. Pérez, "Aggregating local descriptors into a compact image
+    representation", CVPR, 2010.
 
     Examples
     --------

@@ -32,6 +32,10 @@ MEASURED_IMAGES = 16
 class Extractor(Transformer):
     """Turns images into a float32 matrix of shape (images, features).
 
+    A subclass writes `_extract`, and `_fit` if it learns. It may also state its width in `_width`
+    and its work in `_operations`. The width that a subclass documents is that of one view: `mirror`
+    doubles it, and views that are kept apart multiply it.
+
     Parameters
     ----------
     mirror : bool, default=False
@@ -40,8 +44,8 @@ class Extractor(Transformer):
     centre : float, default=1.0
         Only this share of an image's height and width, around its middle, is looked at.
     views : sequence of {"mirrored", "turned", "shifted", "zoomed"}, default=()
-        The image is also described in every combination of these views. Each kind multiplies
-        the work: by 2, 4, 5 and 3.
+        The image is also described in every combination of these views. In that order, they
+        multiply the work by 2, 4, 5 and 3.
     average_views : bool, default=True
         Average the views' features, which makes them blind to those changes. Otherwise they are
         kept apart, one view's columns after another's.
@@ -52,6 +56,11 @@ class Extractor(Transformer):
     ----------
     n_features_out_ : int
         The number of columns.
+
+    See Also
+    --------
+    FixedSizeExtractor : For methods that need images of one shape.
+    classicvision.encoders.base.Encoder : For methods that summarise local descriptors.
     """
 
     # The narrowest type in which features can be stored without harm.
@@ -174,6 +183,8 @@ class FixedSizeExtractor(Extractor):
     ----------
     size : int, optional
         The side of a square, in pixels. By default, images get the first training image's shape.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------

@@ -17,15 +17,29 @@ CONVERSIONS = {"hsv": cv2.COLOR_RGB2HSV_FULL, "lab": cv2.COLOR_RGB2Lab}
 class ColourHistogram(Extractor):
     """The share of the image that each colour covers, in each cell of a grid.
 
+    The output has grid² × bins³ columns.
+
     Parameters
     ----------
     bins : int, default=8
-        The levels of each channel. A cell has `bins`³ columns.
+        The levels of each channel.
     space : {"hsv", "lab", "rgb"}, default="hsv"
+        The colour space whose channels are binned.
     grid : int, default=1
         The number of cells along each side.
     root : bool, default=True
         Give the square roots of the shares, which suit Euclidean distances.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    classicvision.descriptors.ColourDescriptor : Colour statistics of small windows.
+
+    References
+    ----------
+    M. J. Swain and D. H. Ballard, "Color indexing", International Journal of Computer Vision 7(1),
+    1991.
 
     Examples
     --------

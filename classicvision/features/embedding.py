@@ -35,6 +35,9 @@ class Embedding(FixedSizeExtractor):
     Only safetensors weights are read, and no code from the model's repository is run. The fitted
     extractor holds the weights, so an exported model needs no download.
 
+    The output has twice the hidden size of a transformer in columns, and one column for each
+    channel of a convolutional network. The default network gives 768.
+
     Parameters
     ----------
     pretrained : str, default="facebook/dinov2-small"
@@ -43,6 +46,8 @@ class Embedding(FixedSizeExtractor):
         The commit to download or, for a folder, the digest that its weights must have.
     size : int, optional
         Images are stretched to a square of this side; by default, that of the model's own crops.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -50,6 +55,15 @@ class Embedding(FixedSizeExtractor):
         The network's configuration, as JSON.
     state_ : dict of ndarray
         Its weights.
+
+    See Also
+    --------
+    VGG16Features : Feature maps for a network that is trained further.
+
+    References
+    ----------
+    M. Oquab and others, "DINOv2: learning robust visual features without supervision",
+    arXiv:2304.07193, 2023. This is the default network.
 
     Examples
     --------

@@ -27,6 +27,8 @@ class FilterQuantiles(Extractor):
     The outer quantiles respond to a crack or a spot of a few pixels, which averages would drown.
     Mirroring the image or turning it by a right angle changes almost nothing.
 
+    The output has 13 × (3 + 5 × octaves) columns.
+
     Parameters
     ----------
     octaves : int, default=4
@@ -34,6 +36,13 @@ class FilterQuantiles(Extractor):
     level : bool, default=False
         First divide the grey image by its rows' and columns' medians. That removes the stripes and
         grids of a manufactured part, which would otherwise be its most extreme pixels.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    LocalBinaryPatterns : Texture as the shares of small patterns.
+    ColourHistogram : Colours as a joint histogram.
 
     Examples
     --------

@@ -19,6 +19,9 @@ EDGE_GAIN = 40
 class HOG(FixedSizeExtractor):
     """Histograms of gradient directions in cells, normalised in blocks that overlap.
 
+    Blocks lie one cell apart, and each gives block² × orientations columns. So a square image of n
+    cells a side has (n − block + 1)² × block² × orientations.
+
     Parameters
     ----------
     cell : int, default=8
@@ -37,6 +40,22 @@ class HOG(FixedSizeExtractor):
         Describe the grey image's Laplacian-of-Gaussian edge map, at this blur in pixels.
     edge_threshold : float, default=0.5
         The least jump of an edge, as a share of the image's mean absolute response.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    OrientationField : Directions of detail under uneven light.
+    classicvision.descriptors.DenseSIFT : Similar histograms, as local descriptors.
+
+    References
+    ----------
+    N. Dalal and B. Triggs, "Histograms of oriented gradients for human detection", CVPR, 2005.
+
+    D. Marr and E. Hildreth, "Theory of edge detection", Proceedings of the Royal Society B 207,
+    1980.
 
     Examples
     --------

@@ -21,6 +21,8 @@ DIRECTIONS = np.column_stack([-np.sin(_ANGLES), np.cos(_ANGLES)])
 class LocalBinaryPatterns(Extractor):
     """The shares of 59 patterns of brighter and darker neighbours, in each cell of a grid.
 
+    The output has 59 × grid² columns for each radius.
+
     Parameters
     ----------
     radii : sequence of int, default=(1, 2)
@@ -29,6 +31,18 @@ class LocalBinaryPatterns(Extractor):
         The number of cells along each side.
     root : bool, default=True
         Give the square roots of the shares, which suit Euclidean distances.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    FilterQuantiles : Texture as the quantiles of filters' responses.
+
+    References
+    ----------
+    T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation invariant
+    texture classification with local binary patterns", IEEE Transactions on Pattern Analysis and
+    Machine Intelligence 24(7), 2002.
 
     Examples
     --------

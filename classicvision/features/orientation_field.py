@@ -25,10 +25,20 @@ class OrientationField(FixedSizeExtractor):
     removes most of it. Faint gradients count nearly as much as strong ones. This suits aligned
     objects under uneven light, such as faces and parts in a fixture.
 
+    The output has four columns for each cell: 4 × (size // cell)² in all.
+
     Parameters
     ----------
     cell : int, default=4
-        The side of a cell, in pixels. Each cell gives four columns.
+        The side of a cell, in pixels.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    HOG : Histograms of directions, in which strong gradients count more.
 
     Examples
     --------

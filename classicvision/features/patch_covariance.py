@@ -22,8 +22,10 @@ ROOT_PRODUCTS = 3 * (ROOT_ITERATIONS - 1)
 class PatchCovariance(PatchFeatures):
     """How the channels of `PatchFeatures` vary together, in overlapping windows of the last grid.
 
-    Where `PatchFeatures` tells which patterns a region has, this tells which of them meet. A window
-    has (channels + 1)(channels + 2) / 2 columns, and mirroring costs no time here either.
+    Where `PatchFeatures` tells which patterns a region has, this tells which of them meet.
+
+    The output has windows² × (c + 1)(c + 2) / 2 columns, where c is the last of `channels`. It has
+    half as many when averaged over the mirrored view alone, which takes no extra time.
 
     Parameters
     ----------
@@ -31,6 +33,21 @@ class PatchCovariance(PatchFeatures):
         As in `PatchFeatures`. A window should hold about as many cells as there are channels.
     windows : int, default=2
         The number of windows along each side, which must be even.
+    patch_sizes, normalise, random_state
+        See `PatchFeatures`.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    PatchFeatures : The same layers, pooled into means.
+    classicvision.encoders.CovariancePooling : Covariances of local descriptors.
+
+    References
+    ----------
+    T.-Y. Lin and S. Maji, "Improved bilinear pooling with CNNs", BMVC, 2017.
 
     Examples
     --------

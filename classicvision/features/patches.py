@@ -67,6 +67,10 @@ class PatchFeatures(FixedSizeExtractor):
         Scale each cell of the output to unit length.
     random_state : int, default=0
         Seeds the sample of patches and their k-means.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -76,6 +80,15 @@ class PatchFeatures(FixedSizeExtractor):
         The layers that are wide enough to take their products in 7 bits.
     channels_ : {1, 3}
         Whether images are seen in grey or in colour.
+
+    See Also
+    --------
+    PatchCovariance : The same layers, pooled into covariances.
+
+    References
+    ----------
+    A. Coates, H. Lee and A. Y. Ng, "An analysis of single-layer networks in unsupervised feature
+    learning", AISTATS, 2011.
 
     Examples
     --------

@@ -12,12 +12,22 @@ from classicvision.images.arrays import Images
 class Pixels(FixedSizeExtractor):
     """The pixels themselves, from 0 to 1.
 
+    The output has one column for each pixel, or three with `colour`.
+
     Parameters
     ----------
     colour : bool, default=True
         Keep three channels, not one.
     patch : int, optional
         List one square of this side after another. By default, pixels are listed row by row.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    classicvision.reduction.PCA : Shortens these long rows.
 
     Examples
     --------

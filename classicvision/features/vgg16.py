@@ -34,7 +34,9 @@ _one_at_a_time = threading.Lock()
 
 @estimator
 class VGG16Features(FixedSizeExtractor):
-    """The output of the fourth block: (size / 16)² cells of 512 channels.
+    """The feature maps of the fourth block of an ImageNet-trained VGG16.
+
+    The output has (size / 16)² × 512 columns: the cells row by row, each with its 512 channels.
 
     Parameters
     ----------
@@ -42,6 +44,8 @@ class VGG16Features(FixedSizeExtractor):
         Images are stretched to this many pixels square: a multiple of 16, and at least 32.
     pretrained : str, default="timm/vgg16.tv_in1k"
         A model's name on huggingface.co, or the path of a `.safetensors` file.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -49,6 +53,16 @@ class VGG16Features(FixedSizeExtractor):
         The weights of the four blocks.
     n_features_out_ : int
         The number of output columns.
+
+    See Also
+    --------
+    Embedding : A pretrained network's last layer, for any classifier.
+    classicvision.models.NetworkClassifier : Trains the fifth block on these maps.
+
+    References
+    ----------
+    K. Simonyan and A. Zisserman, "Very deep convolutional networks for large-scale image
+    recognition", ICLR, 2015.
 
     Examples
     --------

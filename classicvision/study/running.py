@@ -6,9 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Estimator
 from classicvision.core.program import as_program
-from classicvision.study.layout import CHECKED_PARAMS
 from classicvision.study.study import Study
 from classicvision.study.versions import require_current
 
@@ -19,8 +17,6 @@ def run(main: Callable[..., None]) -> None:
     with as_program():
         require_current(Path())
         study = Study()
-        # To import Pydantic for a second check would be a third of a short stage.
-        Estimator.checks_annotations = not _is_checked(study)
         try:
             main(study, *sys.argv[1:])
         except FileNotFoundError as error:
@@ -30,9 +26,3 @@ def run(main: Callable[..., None]) -> None:
             raise InputError(
                 f"{error.filename} is missing. Run `dvc pull {error.filename}`."
             ) from None
-
-
-def _is_checked(study: Study) -> bool:
-    """`dvc repro --single-item` and `--downstream` can run a stage without `check`."""
-    checked = study.root / CHECKED_PARAMS
-    return checked.exists() and checked.read_bytes() == repr(study.params.source).encode()

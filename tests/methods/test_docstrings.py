@@ -2,14 +2,16 @@
 
 import doctest
 from dataclasses import fields
-from inspect import getmodule
+from inspect import getdoc, getmodule
 
 import pytest
+from numpydoc.docscrape import NumpyDocString
 
-from classicvision.core.docstrings import described_settings
 from classicvision.core.errors import InputError
-from classicvision.core.estimator import Estimator, estimator
 from classicvision.core.registry import METHODS, method_class
+from classicvision.descriptors.base import GridDescriptor
+from classicvision.encoders.base import Encoder
+from classicvision.features.base import Extractor, FixedSizeExtractor
 
 ROWS = [(family, method) for family in METHODS for method in METHODS[family]]
 
@@ -22,8 +24,28 @@ def cls(request):
         pytest.skip(str(missing_extra))
 
 
+def descriptions(cls):
+    """The text of each setting in the Parameters section, where an entry may name several."""
+    entries = NumpyDocString(getdoc(cls))["Parameters"]
+    return {name: " ".join(entry.desc) for entry in entries for name in entry.name.split(", ")}
+
+
+def assert_describes_every_setting(cls):
+    described = {name: text for name, text in descriptions(cls).items() if text}
+    assert set(described) == {setting.name for setting in fields(cls)}
+    parents = {f"See `{parent.__name__}`.": parent for parent in cls.__mro__[1:]}
+    for name, text in described.items():
+        if text.startswith("See `"):
+            assert not descriptions(parents[text])[name].startswith("See `")
+
+
 def test_every_setting_is_described(cls):
-    assert set(described_settings(cls)) == {setting.name for setting in fields(cls)}
+    assert_describes_every_setting(cls)
+
+
+@pytest.mark.parametrize("base", [Extractor, FixedSizeExtractor, Encoder, GridDescriptor])
+def test_every_setting_of_a_base_class_is_described(base):
+    assert_describes_every_setting(base)
 
 
 def test_the_examples_run(cls):
@@ -31,40 +53,3 @@ def test_the_examples_run(cls):
     examples = doctest.DocTestParser().get_doctest(cls.__doc__, names, cls.__name__, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert failed == 0 < attempted
-
-
-def test_a_docstring_inherits_the_settings_that_it_leaves_out():
-    @estimator
-    class Parent(Estimator):
-        """Parent.
-
-        Parameters
-        ----------
-        a : int
-            Old a.
-        b : int
-            Old b,
-            in two lines.
-        """
-
-    @estimator
-    class Child(Parent):
-        """Child.
-
-        Parameters
-        ----------
-        a : int
-            New a.
-
-        Notes
-        -----
-        Last.
-        """
-
-    @estimator
-    class Grandchild(Child):
-        """Grandchild."""
-
-    section = "Parameters\n----------\na : int\n    New a.\nb : int\n    Old b,\n    in two lines."
-    assert Child.__doc__ == f"Child.\n\n{section}\n\nNotes\n-----\nLast."
-    assert Grandchild.__doc__ == f"Grandchild.\n\n{section}"

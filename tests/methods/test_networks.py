@@ -97,6 +97,7 @@ def test_the_hold_out_keeps_groups_whole_and_every_class_in_training(weights, se
 def test_frozen_features_survive_storage_after_use(weights, tmp_path):
     images, _ = digit_images(2)
     extractor = features.VGG16Features(size=32, pretrained=weights)
+    assert extractor.output_width == 2 * 2 * 512
     expected = extractor.fit_transform(images)
     storage.save(tmp_path / "file", "step", {"it": extractor})
     loaded = storage.load(tmp_path / "file", "step")["it"]

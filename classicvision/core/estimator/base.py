@@ -11,8 +11,6 @@ from typing import (
     dataclass_transform,
 )
 
-from classicvision.core.docstrings import with_inherited_settings
-
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
@@ -22,7 +20,6 @@ Class = TypeVar("Class", bound=type)
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: Class) -> Class:
     """Turn annotated attributes into a constructor that only stores its arguments."""
-    cls.__doc__ = with_inherited_settings(cls)
     made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
     # The annotations are for checking. In `help`, they would bury the names and the defaults.
     made.__init__.__annotations__ = {}
@@ -33,8 +30,6 @@ class Estimator:
     """Settings are the dataclass fields; learned state ends in an underscore."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    # A stage turns this off if `check` has held the settings against their annotations.
-    checks_annotations: ClassVar[bool] = True
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings by name.
@@ -78,10 +73,10 @@ class Estimator:
 
     def check_settings(self) -> None:
         """Raise `InputError` if a setting is outside its annotation or contradicts another."""
-        if self.checks_annotations:
-            from classicvision.core.settings import check_fields
+        # Imported here, so that a loaded model predicts without waiting for Pydantic.
+        from classicvision.core.settings import check_fields
 
-            check_fields(self)
+        check_fields(self)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
