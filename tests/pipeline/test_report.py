@@ -11,6 +11,7 @@ from helpers import digit_images, noise, save_image
 from ruamel.yaml import YAML
 from sklearn.metrics import precision_recall_curve
 
+from classicvision.core.files import read_json
 from classicvision.core.spreadsheet import read_table
 from classicvision.export.graph import run_steps
 from classicvision.report import gallery
@@ -113,12 +114,14 @@ def test_from_the_leaderboard_to_a_confusions_images(digits, page):
         page.locator("#leaderboard").get_by_role("link", name="near").click()
         assert 0 <= page.locator("#near summary").bounding_box()["y"] < 30
         cell = page.locator("#near .matrix button").first
-        actual, predicted = re.match("(.*) taken for (.*):", cell.get_attribute("title")).groups()
+        title = cell.get_attribute("title")
+        actual, predicted = re.match("Labelled (.*), predicted (.*):", title).groups()
         cell.click()
         ids = [p["id"] for p in predictions if (p["actual"], p["predicted"]) == (actual, predicted)]
         assert sorted(page.locator("dialog .id").all_inner_texts()) == sorted(ids) != []
         card = page.locator("dialog .card").first
-        assert "Runner-up" in card.inner_text()
+        assert f"Labelled {actual}. Predicted {predicted}, " in card.text_content()
+        assert "most probable class is " in card.text_content()
         assert card.locator(".nearest img").count() == 3
         box = card.bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= width
@@ -161,6 +164,23 @@ def test_what_the_page_says(digits, page):
     assert suspects[0] == read_table(digits / "data/review/labels.csv")[0]["id"]
     assert MISLABELLED in suspects
     assert events == page.errors == []
+
+
+def test_a_mistake_says_when_a_threshold_decided_it(digits, page):
+    visit(page, digits)
+    [row] = read_json(digits / "data/details/summed.json")["thresholds"]
+    classes, threshold = Study(digits).split.classes.tolist(), row["threshold"]
+
+    def card(score, rival_score):
+        image = page.evaluate("Object.keys(images)[0]")
+        mistake = [image, classes.index("a|b"), score, classes.index("007"), rival_score]
+        return page.evaluate("one => cards('summed', [one]).textContent", mistake)
+
+    assert "reaches that class's threshold" in card(threshold, 0.999)
+    assert "The most probable class is 007" in card(threshold, 0.999)
+    assert "threshold" not in card(threshold - 0.01, 0.999)
+    plain = "Predicted a|b, with a probability of 96%.The next most probable class is 007, at 0.4%."
+    assert plain in card(0.96, 0.004)
 
 
 def test_the_page_is_the_same_every_time_and_can_do_without_models(digits, tmp_path):

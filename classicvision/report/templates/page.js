@@ -7,6 +7,8 @@ const dialog = document.querySelector("dialog");
 const FIRST_MISTAKES = 12;
 const CONFUSED_PAIRS = 10;
 const MANY_CLASSES = 20;
+// Scores arrive with three decimals.
+const SCORE_ROUNDING = 0.0005;
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -18,6 +20,11 @@ const bold = (text) => element("b", {}, text);
 const note = (...parts) => element("p", { className: "note" }, ...parts);
 const percent = (share) => `${Math.round(100 * share)}%`;
 
+function chance(share) {
+  if (share < 0.001) return "under 0.1%";
+  return share < 0.01 ? `${(100 * share).toFixed(1)}%` : percent(share);
+}
+
 function picture(source, title, ...caption) {
   const image = element("img", { src: source, alt: title, title });
   return element("figure", {}, image, element("figcaption", {}, ...caption));
@@ -28,38 +35,59 @@ function neighbour(row) {
   return picture(source, `${id} (${classes[label]})`, classes[label]);
 }
 
-function mistakeCard([row, predicted, score, second, secondScore], maps) {
+// Says which label the model gave, and why, if another class was more probable.
+function explanation([row, predicted, score, second, secondScore], thresholds) {
+  const opening = [`Labelled ${classes[images[row].label]}. Predicted `, bold(classes[predicted])];
+  const threshold = thresholds.get(classes[predicted]);
+  const isOutranked = secondScore > score;
+  const reason = isOutranked && score + SCORE_ROUNDING >= threshold
+    ? `, because its probability of ${chance(score)} reaches that class's threshold of ${chance(threshold)}.`
+    : `, with a probability of ${chance(score)}.`;
+  const rank = isOutranked ? "most probable" : "next most probable";
+  return [
+    element("p", {}, ...opening, reason),
+    note(`The ${rank} class is ${classes[second]}, at ${chance(secondScore)}.`)];
+}
+
+function mistakeCard(mistake, maps, thresholds) {
+  const [row] = mistake;
   const { source, id, label } = images[row];
   const own = [picture(source, id, classes[label])];
   if (maps[row]) own.push(picture(maps[row], "The regions that decided", "map"));
   return element("article", { className: "card" },
     element("code", { className: "id" }, id),
-    element("p", {}, `${classes[label]} taken for `, bold(classes[predicted]), `, ${percent(score)}`),
-    note(`Runner-up: ${classes[second]}, ${percent(secondScore)}`),
+    ...explanation(mistake, thresholds),
     element("div", { className: "strip" },
       element("div", { className: "own" }, ...own),
       element("div", { className: "nearest" }, ...(gallery.nearest[row] ?? []).map(neighbour))));
 }
 
-function cards(mistakes, maps) {
-  return element("div", { className: "cards" }, ...mistakes.map((one) => mistakeCard(one, maps)));
+function cards(name, mistakes) {
+  const { maps } = gallery.experiments[name];
+  const listed = JSON.parse(document.getElementById(name).dataset.thresholds);
+  const thresholds = new Map(listed.map((one) => [one.class, one.threshold]));
+  return element("div", { className: "cards" }, ...mistakes.map((one) => mistakeCard(one, maps, thresholds)));
+}
+
+function confusion(actual, predicted) {
+  return `Labelled ${classes[actual]}, predicted ${classes[predicted]}`;
 }
 
 function openConfusion(name, [actual, predicted, count]) {
-  const { mistakes, maps } = gallery.experiments[name];
+  const { mistakes } = gallery.experiments[name];
   const shown = mistakes.filter(([row, label]) => images[row].label === actual && label === predicted);
   const rest = shown.length < count ? ` data/predictions/${name}.csv lists them all.` : "";
   dialog.replaceChildren(
     element("header", {},
-      element("h3", {}, `${classes[actual]} taken for ${classes[predicted]}`),
+      element("h3", {}, confusion(actual, predicted)),
       element("button", { onclick: () => dialog.close() }, "Close")),
-    note(`${name}: ${shown.length} of ${count} shown.${rest}`),
-    cards(shown, maps));
+    note(`Showing ${shown.length} of the ${count} that ${name} gets wrong in this way.${rest}`),
+    cards(name, shown));
   dialog.showModal();
 }
 
 function opener(name, cell) {
-  const title = `${classes[cell[0]]} taken for ${classes[cell[1]]}: ${cell[2]}`;
+  const title = `${confusion(cell[0], cell[1])}: ${cell[2]}`;
   return element("button", { title, ariaLabel: title, onclick: () => openConfusion(name, cell) }, cell[2]);
 }
 
@@ -83,22 +111,22 @@ function matrix(name, cells) {
 
 function confusedPairs(name, cells) {
   const wrong = cells.filter(([actual, predicted]) => actual !== predicted);
-  if (!wrong.length) return note("There is no mistake on test.");
+  if (!wrong.length) return note("Every test image is predicted correctly.");
   const row = (tag, contents) => element("tr", {}, ...contents.map((one) => element(tag, {}, one)));
   const commonest = wrong.sort((a, b) => b[2] - a[2]).slice(0, CONFUSED_PAIRS);
   return element("table", {},
-    row("th", ["Actual", "Taken for", "Images"]),
+    row("th", ["Labelled", "Predicted", "Images"]),
     ...commonest.map((cell) => row("td", [classes[cell[0]], classes[cell[1]], opener(name, cell)])));
 }
 
 function fill(details) {
   if (details.querySelector(".matrix table")) return;
-  const { cells, mistakes, maps } = gallery.experiments[details.id];
+  const { cells, mistakes } = gallery.experiments[details.id];
   details.querySelector(".matrix").append(matrix(details.id, cells));
   details.querySelector(".confused").append(confusedPairs(details.id, cells));
   if (!mistakes.length) return;
   details.querySelector(".mistakes").append(
-    element("h3", {}, "Confident mistakes"), cards(mistakes.slice(0, FIRST_MISTAKES), maps));
+    element("h3", {}, "Confident mistakes"), cards(details.id, mistakes.slice(0, FIRST_MISTAKES)));
 }
 
 function reveal(hash) {
@@ -136,7 +164,7 @@ for (const link of document.links) link.addEventListener("click", () => reveal(l
 for (const { image, suggested } of gallery.suspects) {
   const { source, id, label } = images[image];
   document.querySelector(".suspects").append(picture(source, id,
-    element("code", { className: "id" }, id), `${classes[label]}, or `, bold(suggested), "?"));
+    element("code", { className: "id" }, id), `Labelled ${classes[label]}. Looks like `, bold(suggested), "."));
 }
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 addEventListener("hashchange", () => reveal(location.hash));
