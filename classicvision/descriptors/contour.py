@@ -24,10 +24,16 @@ class ContourDescriptor(Descriptor):
     place, size and angle do not matter. Short ones show teeth and corners, and long ones lobes.
     The object is whichever side of Otsu's threshold holds less of the image's border.
 
+    A descriptor has 50 values: the x and y of 24 chords and of the line from the centre.
+
     Parameters
     ----------
     points : int, default=512
         How many evenly spaced points of the outline are described.
+
+    See Also
+    --------
+    OrientedSIFT : For an object's inside, at any angle.
 
     Examples
     --------
@@ -39,6 +45,9 @@ class ContourDescriptor(Descriptor):
     length = 2 * (2 * len(REACHES) + 1)
 
     points: Annotated[int, Ge(16)] = 512
+
+    def count(self, image: Array) -> int:
+        return self.points
 
     def describe(self, image: Array) -> tuple[Array, Array]:
         pixels = _longest_outline(to_grey(image))

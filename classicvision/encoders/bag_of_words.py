@@ -13,16 +13,36 @@ class BagOfWords(Encoder):
 
     Grids are weighted as in the pyramid match kernel: ¼, ¼ and ½ for `pyramid=(1, 2, 4)`.
 
+    The output has `words` columns for each cell of the pyramid.
+
     Parameters
     ----------
     words : int, default=200
         The size of the vocabulary, which k-means learns.
     root : bool, default=True
         Give the square roots of the shares, which suit Euclidean distances.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
     centres_ : ndarray of shape (words, descriptor length)
+        The words.
+
+    See Also
+    --------
+    VLAD : Also records how descriptors differ from their words.
+    FisherVectors : The same with a Gaussian mixture.
+
+    References
+    ----------
+    G. Csurka, C. Dance, L. Fan, J. Willamowski and C. Bray, "Visual categorization with bags of
+    keypoints", ECCV Workshop on Statistical Learning in Computer Vision, 2004.
+
+    S. Lazebnik, C. Schmid and J. Ponce, "Beyond bags of features: spatial pyramid matching for
+    recognizing natural scene categories", CVPR, 2006.
 
     Examples
     --------
@@ -37,17 +57,21 @@ class BagOfWords(Encoder):
     words: Count = 200
     root: bool = True
 
+    def _cell_width(self) -> int:
+        return self.words
+
+    def _encoding_operations(self, count: int) -> int:
+        return count * self.words * self.descriptor.length
+
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.centres_ = kmeans(descriptors, self.words, rng)
 
     def encode(self, batch: Batch) -> Array:
-        return self.histograms(batch, nearest_centres(batch.descriptors, self.centres_))
-
-    def histograms(self, batch: Batch, nearest: Array) -> Array:
-        """Encode a batch whose descriptors' `nearest` words are known."""
+        nearest = nearest_centres(batch.descriptors, self.centres_)
         images = len(batch.counts)
         owners, levels = np.repeat(np.arange(images), batch.counts), []
         for grid, (cells, cell) in zip(self.pyramid, self._cells(batch.positions), strict=True):
+            # One bin for each image, cell and word, so that one count serves the whole batch.
             bins = (owners * cells + cell) * self.words + nearest
             level = np.bincount(bins, minlength=images * cells * self.words)
             levels.append(max(grid, 2) * level.reshape(images, -1))

@@ -8,6 +8,7 @@ from annotated_types import MinLen
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Seed, estimator
+from classicvision.core.operations import learned_values
 from classicvision.core.parallel import chunks, parallel_map
 from classicvision.descriptors.base import Descriptor
 from classicvision.features.base import Extractor
@@ -30,15 +31,31 @@ class Batch(NamedTuple):
 class Encoder(Extractor):
     """Summarises an image's local descriptors. An image without any gets a row of zeros.
 
+    A subclass writes `_learn` and `_encode`. It may also state its width in `_cell_width` and its
+    work in `_encoding_operations`.
+
     Parameters
     ----------
     descriptor : Descriptor
+        Finds and describes an image's local regions.
     pyramid : sequence of int, default=(1,)
-        Grids, by their number of cells along each side. Each cell is summarised on its own.
+        Grids, by their number of cells along each side. Each cell is summarised on its own, so
+        (1, 2, 4) gives 1 + 4 + 16 summaries.
     samples : int, default=100000
         The most descriptors to learn from.
     random_state : int, default=0
         Seeds that sample, and the learning.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    classicvision.descriptors.base.Descriptor : The base class of the descriptors.
+
+    References
+    ----------
+    S. Lazebnik, C. Schmid and J. Ponce, "Beyond bags of features: spatial pyramid matching for
+    recognizing natural scene categories", CVPR, 2006.
     """
 
     descriptor: Descriptor
@@ -101,6 +118,25 @@ class Encoder(Extractor):
     def _extract(self, images: list[Array]) -> Array:
         return np.vstack([self.encode(batch) for batch in self.batches(images)])
 
+    def _width(self) -> int | None:
+        width = self._cell_width()
+        return None if width is None else width * self._cell_count()
+
+    def _operations(self, image: Array) -> int:
+        encoding = self._encoding_operations(self.descriptor.count(image))
+        return self.descriptor.operations(image) + encoding
+
+    def _cell_width(self) -> int | None:
+        """The number of columns for one cell of the pyramid, if the settings decide it."""
+        return None
+
+    def _encoding_operations(self, count: int) -> int:
+        """The multiply-adds for `count` descriptors. By default, each uses all learned numbers."""
+        return count * learned_values(self)
+
+    def _cell_count(self) -> int:
+        return sum(grid**2 for grid in self.pyramid)
+
     def _cells(self, positions: Array) -> list[tuple[int, Array]]:
         """For each grid of the pyramid, its number of cells and each position's cell."""
         cells = []
@@ -116,9 +152,11 @@ class Encoder(Extractor):
                 yield columns if cells == 1 else columns[:, cell == index]
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
+        """Learn from a sample of descriptors, and from their positions."""
         raise NotImplementedError
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
+        """Return one image's row. There may be no descriptors."""
         raise NotImplementedError
 
 

@@ -11,6 +11,8 @@ POWER = 0.4
 WHITENING = 0.5
 # A constant value beside each descriptor puts the descriptors' mean among their products.
 CONSTANT = 2.0
+# A matrix's power, through its eigenvectors, takes the work of about this many matrix products.
+POWER_PRODUCTS = 10
 
 
 @estimator
@@ -20,15 +22,33 @@ class CovariancePooling(Encoder):
     There is no vocabulary to learn, and a small region that is unlike the rest of an image adds a
     direction of its own to the matrix. So it suits textures and small defects.
 
+    The output has (components + 1)(components + 2) / 2 columns for each cell of the pyramid.
+
     Parameters
     ----------
     components : int, default=64
-        Descriptors are reduced to this length by PCA. A cell has about half its square in columns.
+        Descriptors are reduced to this length by PCA.
+    descriptor, pyramid, samples, random_state
+        See `Encoder`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
     mean_ : ndarray of shape (descriptor length,)
+        The mean descriptor.
     axes_ : ndarray of shape (components, descriptor length)
+        The principal axes, partly whitened.
+
+    See Also
+    --------
+    FisherVectors : Statistics around many centres, for more varied images.
+    classicvision.features.PatchCovariance : Covariances of learned patch responses.
+
+    References
+    ----------
+    J. Carreira, R. Caseiro, J. Batista and C. Sminchisescu, "Semantic segmentation with
+    second-order pooling", ECCV, 2012.
 
     Examples
     --------
@@ -41,6 +61,15 @@ class CovariancePooling(Encoder):
     precision = np.float16
 
     components: Count = 64
+
+    def _cell_width(self) -> int:
+        return (self.components + 1) * (self.components + 2) // 2
+
+    def _encoding_operations(self, count: int) -> int:
+        side = self.components + 1
+        projecting = count * self.components * self.descriptor.length
+        moments = count * len(self.pyramid) * side**2
+        return projecting + moments + self._cell_count() * POWER_PRODUCTS * side**3
 
     def _learn(self, descriptors: Array, positions: Array, rng: np.random.Generator) -> None:
         self.mean_, variances, axes = descriptor_axes(descriptors, self.components)

@@ -8,6 +8,7 @@ import numpy as np
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, Fraction, Transformer, estimator
+from classicvision.core.operations import learned_values, pixel_operations
 from classicvision.core.parallel import chunks, parallel_stream
 from classicvision.images.arrays import (
     CentralParts,
@@ -17,7 +18,7 @@ from classicvision.images.arrays import (
     resize,
     with_channels,
 )
-from classicvision.images.views import AllViews, ViewKind, mirrored, views_of
+from classicvision.images.views import AllViews, ViewKind, mirrored, view_count, views_of
 from classicvision.numerics.linalg import interleave
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ MEASURED_IMAGES = 16
 class Extractor(Transformer):
     """Turns images into a float32 matrix of shape (images, features).
 
+    A subclass writes `_extract`, and `_fit` if it learns. It may also state its width in `_width`
+    and its work in `_operations`. The width that a subclass documents is that of one view: `mirror`
+    doubles it, and views that are kept apart multiply it.
+
     Parameters
     ----------
     mirror : bool, default=False
@@ -42,8 +47,8 @@ class Extractor(Transformer):
     centre : float, default=1.0
         Only this share of an image's height and width, around its middle, is looked at.
     views : sequence of {"mirrored", "turned", "shifted", "zoomed"}, default=()
-        The image is also described in every combination of these views. Each kind multiplies
-        the work: by 2, 4, 5 and 3.
+        The image is also described in every combination of these views. In that order, they
+        multiply the work by 2, 4, 5 and 3.
     average_views : bool, default=True
         Average the views' features, which makes them blind to those changes. Otherwise they are
         kept apart, one view's columns after another's.
@@ -54,6 +59,11 @@ class Extractor(Transformer):
     ----------
     n_features_out_ : int
         The number of columns.
+
+    See Also
+    --------
+    FixedSizeExtractor : For methods that need images of one shape.
+    classicvision.encoders.base.Encoder : For methods that summarise local descriptors.
     """
 
     # The narrowest type in which features can be stored without harm.
@@ -74,6 +84,19 @@ class Extractor(Transformer):
         return None
 
     def fit(self, X: Images, y: Any = None) -> Self:
+        """Learn from the images, if the method has anything to learn.
+
+        Parameters
+        ----------
+        X : sequence of ndarray
+            uint8 images, each of shape (height, width) or (height, width, 3).
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         self.check_settings()
         if len(X) == 0:
             raise InputError("There are no images to fit on.")
@@ -83,6 +106,17 @@ class Extractor(Transformer):
         return self
 
     def transform(self, X: Images) -> Array:
+        """Describe each image.
+
+        Parameters
+        ----------
+        X : sequence of ndarray
+            uint8 images, each of shape (height, width) or (height, width, 3).
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_features_out_)
+        """
         self._check_fitted()
         features = np.empty((len(X), self.n_features_out_), np.float32)
         done = 0
@@ -109,6 +143,37 @@ class Extractor(Transformer):
         rows = [self._describe([central_part(image, self.centre)]) for image in X]
         return np.vstack(rows, dtype=np.float32)
 
+    @property
+    def output_width(self) -> int | None:
+        """The number of columns, or None if only fitting can tell."""
+        if self.__sklearn_is_fitted__():
+            return self.n_features_out_
+        if (width := self._width()) is None:
+            return None
+        views_apart = 1 if self.average_views else view_count(self.views)
+        return width * views_apart * (2 if self.mirror else 1)
+
+    @property
+    def passes(self) -> int:
+        """How many times the method runs for one image: once for each view and mirror image."""
+        return view_count(self.views) * (2 if self.mirror else 1)
+
+    def operations(self, image: Array) -> int:
+        """Count roughly the multiply-adds that describing an image takes, over all passes.
+
+        The settings are enough for this, except in a pretrained network, which must be fitted.
+
+        Parameters
+        ----------
+        image : ndarray of shape (height, width) or (height, width, 3)
+            An image like those that `transform` will get.
+
+        Returns
+        -------
+        int
+        """
+        return self.passes * self._operations(central_part(image, self.centre))
+
     def _describe(self, images: list[Array]) -> Array:
         plain = self._extract_views(images)
         if not self.mirror:
@@ -128,7 +193,20 @@ class Extractor(Transformer):
         """Learn from the training images, if the method has anything to learn."""
 
     def _extract(self, images: list[Array]) -> Array:
+        """Return one row for each image. Views, `mirror` and `centre` are already applied."""
         raise NotImplementedError
+
+    def _width(self) -> int | None:
+        """The length of a row of `_extract`, if the settings decide it."""
+        return None
+
+    def _operations(self, image: Array) -> int:
+        """The multiply-adds of one pass. By default, a filtering and each learned number once."""
+        return pixel_operations(self._seen_shape(image)) + learned_values(self)
+
+    def _seen_shape(self, image: Array) -> tuple[int, ...]:
+        """The height and width at which the method works on this image."""
+        return image.shape[:2]
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
@@ -145,6 +223,8 @@ class FixedSizeExtractor(Extractor):
     ----------
     size : int, optional
         The side of a square, in pixels. By default, images get the first training image's shape.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -161,6 +241,11 @@ class FixedSizeExtractor(Extractor):
     def _fit(self, images: Images) -> None:
         height, width = (self.size, self.size) if self.size else images[0].shape[:2]
         self.shape_ = (height, width)
+
+    def _seen_shape(self, image: Array) -> tuple[int, ...]:
+        if self.__sklearn_is_fitted__():
+            return self.shape_
+        return (self.size, self.size) if self.size else image.shape[:2]
 
     def _stack(self, images: list[Array], channels: Literal[1, 3]) -> Array:
         """Return an array of shape (images, height, width, channels)."""

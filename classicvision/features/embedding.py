@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from classicvision.core.deep import MISSING_EXTRA, device, torch
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array, Count, estimator
+from classicvision.core.operations import network_operations
 from classicvision.core.parallel import chunks
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images
@@ -33,6 +35,9 @@ class Embedding(FixedSizeExtractor):
     Only safetensors weights are read, and no code from the model's repository is run. The fitted
     extractor holds the weights, so an exported model needs no download.
 
+    The output has twice the hidden size of a transformer in columns, and one column for each
+    channel of a convolutional network. The default network gives 768.
+
     Parameters
     ----------
     pretrained : str, default="facebook/dinov2-small"
@@ -41,6 +46,8 @@ class Embedding(FixedSizeExtractor):
         The commit to download or, for a folder, the digest that its weights must have.
     size : int, optional
         Images are stretched to a square of this side; by default, that of the model's own crops.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -48,6 +55,15 @@ class Embedding(FixedSizeExtractor):
         The network's configuration, as JSON.
     state_ : dict of ndarray
         Its weights.
+
+    See Also
+    --------
+    VGG16Features : Feature maps for a network that is trained further.
+
+    References
+    ----------
+    M. Oquab and others, "DINOv2: learning robust visual features without supervision",
+    arXiv:2304.07193, 2023. This is the default network.
 
     Examples
     --------
@@ -104,6 +120,10 @@ class Embedding(FixedSizeExtractor):
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's worker builds its own network."""
         return {name: value for name, value in vars(self).items() if name != "_network"}
+
+    def _operations(self, image: Array) -> int:
+        self._check_fitted()
+        return network_operations(self.state_.values(), prod(self.shape_))
 
     def _extract(self, images: list[Array]) -> Array:
         return np.vstack([self._embed(images[rows]) for rows in chunks(len(images), BATCH_IMAGES)])

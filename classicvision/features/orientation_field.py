@@ -13,6 +13,8 @@ DARKNESS_FLOOR = 2
 FINE_BLUR, COARSE_BLUR = 0.7, 2.0
 # A gradient counts half if it is these shares of the mean near it and of the whole image's mean.
 LOCAL_SHARE, GLOBAL_SHARE = 0.5, 0.05
+# The cosine and sine of a gradient's angle, and of twice that angle.
+PLANES = 4
 
 
 @estimator
@@ -23,10 +25,20 @@ class OrientationField(FixedSizeExtractor):
     removes most of it. Faint gradients count nearly as much as strong ones. This suits aligned
     objects under uneven light, such as faces and parts in a fixture.
 
+    The output has four columns for each cell: 4 × (size // cell)² in all.
+
     Parameters
     ----------
     cell : int, default=4
-        The side of a cell, in pixels. Each cell gives four columns.
+        The side of a cell, in pixels.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    HOG : Histograms of directions, in which strong gradients count more.
 
     Examples
     --------
@@ -41,6 +53,12 @@ class OrientationField(FixedSizeExtractor):
     def _fit(self, images: Images) -> None:
         super()._fit(images)
         self._require_side(self.cell, "cell")
+
+    def _width(self) -> int | None:
+        return PLANES * (self.size // self.cell) ** 2 if self.size else None
+
+    def _operations(self, image: Array) -> int:
+        return PLANES * super()._operations(image)
 
     def _extract(self, images: list[Array]) -> Array:
         return np.stack([self._field(grey[..., 0]) for grey in self._stack(images, 1)])

@@ -10,18 +10,22 @@ from classicvision.core.estimator import Array, Count, estimator
 from classicvision.core.parallel import chunks
 from classicvision.features.patches import PatchFeatures, PerLayer
 from classicvision.numerics.convolution import triangular_windows
-from classicvision.numerics.linalg import approximate_square_roots
+from classicvision.numerics.linalg import ROOT_ITERATIONS, approximate_square_roots
 
 # This many values of the matrices stay in the core's cache.
 CACHED_VALUES = 2**16
+# A Newton–Schulz iteration takes three matrix products, and the first takes none.
+ROOT_PRODUCTS = 3 * (ROOT_ITERATIONS - 1)
 
 
 @estimator
 class PatchCovariance(PatchFeatures):
     """How the channels of `PatchFeatures` vary together, in overlapping windows of the last grid.
 
-    Where `PatchFeatures` tells which patterns a region has, this tells which of them meet. A window
-    has (channels + 1)(channels + 2) / 2 columns, and mirroring costs no time here either.
+    Where `PatchFeatures` tells which patterns a region has, this tells which of them meet.
+
+    The output has windows² × (c + 1)(c + 2) / 2 columns, where c is the last of `channels`. It has
+    half as many when averaged over the mirrored view alone, which takes no extra time.
 
     Parameters
     ----------
@@ -29,6 +33,21 @@ class PatchCovariance(PatchFeatures):
         As in `PatchFeatures`. A window should hold about as many cells as there are channels.
     windows : int, default=2
         The number of windows along each side, which must be even.
+    patch_sizes, normalise, random_state
+        See `PatchFeatures`.
+    size
+        See `FixedSizeExtractor`.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
+
+    See Also
+    --------
+    PatchFeatures : The same layers, pooled into means.
+    classicvision.encoders.CovariancePooling : Covariances of local descriptors.
+
+    References
+    ----------
+    T.-Y. Lin and S. Maji, "Improved bilinear pooling with CNNs", BMVC, 2017.
 
     Examples
     --------
@@ -47,6 +66,15 @@ class PatchCovariance(PatchFeatures):
         if self.windows % 2 or self.windows > self.grids[-1]:
             raise InputError("windows must be an even number, and at most the last of grids.")
 
+    def _output_cells(self) -> int:
+        return self.windows**2
+
+    def _operations(self, image: Array) -> int:
+        side = self.channels[-1] + 1
+        covered = sum(len(cells) for cells, _ in _windows(self.grids[-1], self.windows))
+        moments, roots = covered * side**2, self.windows**2 * ROOT_PRODUCTS * side**3
+        return super()._operations(image) + moments + roots
+
     def _summarise(self, maps: Array) -> Array:
         # A constant channel puts the channels' means among their products.
         cells = np.concatenate([maps, np.ones_like(maps[..., :1])], axis=3)
@@ -57,6 +85,7 @@ class PatchCovariance(PatchFeatures):
             weighted = [cells[images, inside] * weights for inside, weights in windows]
             moments = np.stack([window.mT @ window for window in weighted], axis=1)
             roots = approximate_square_roots(moments.reshape(-1, width, width))
+            # The roots are symmetric, so one triangle of each is kept.
             result[images] = roots.reshape(len(moments), len(windows), -1).take(_triangle(width), 2)
         return result.reshape(len(maps), self.windows, self.windows, -1)
 

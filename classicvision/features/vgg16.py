@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property
+from math import prod
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +18,7 @@ from classicvision.core.deep import (
     with_state,
 )
 from classicvision.core.estimator import Array, estimator
+from classicvision.core.operations import network_operations
 from classicvision.core.parallel import chunks
 from classicvision.features.base import FixedSizeExtractor
 from classicvision.images.arrays import Images
@@ -24,13 +26,17 @@ from classicvision.images.arrays import Images
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_IMAGES = 16
+# The fourth block's output: each cell covers this many pixels a side, and has these channels.
+CELL_SIDE, CHANNELS = 16, 512
 # PyTorch uses every core by itself.
 _one_at_a_time = threading.Lock()
 
 
 @estimator
 class VGG16Features(FixedSizeExtractor):
-    """The output of the fourth block: (size / 16)² cells of 512 channels.
+    """The feature maps of the fourth block of an ImageNet-trained VGG16.
+
+    The output has (size / 16)² × 512 columns: the cells row by row, each with its 512 channels.
 
     Parameters
     ----------
@@ -38,6 +44,8 @@ class VGG16Features(FixedSizeExtractor):
         Images are stretched to this many pixels square: a multiple of 16, and at least 32.
     pretrained : str, default="timm/vgg16.tv_in1k"
         A model's name on huggingface.co, or the path of a `.safetensors` file.
+    mirror, centre, views, average_views, fit_views
+        See `Extractor`.
 
     Attributes
     ----------
@@ -46,6 +54,16 @@ class VGG16Features(FixedSizeExtractor):
     n_features_out_ : int
         The number of output columns.
 
+    See Also
+    --------
+    Embedding : A pretrained network's last layer, for any classifier.
+    classicvision.models.NetworkClassifier : Trains the fifth block on these maps.
+
+    References
+    ----------
+    K. Simonyan and A. Zisserman, "Very deep convolutional networks for large-scale image
+    recognition", ICLR, 2015.
+
     Examples
     --------
     >>> from classicvision.features import VGG16Features
@@ -53,7 +71,7 @@ class VGG16Features(FixedSizeExtractor):
     VGG16Features(size=64)
     """
 
-    size: Annotated[int, Ge(32), MultipleOf(16)] = 128
+    size: Annotated[int, Ge(32), MultipleOf(CELL_SIDE)] = 128
     pretrained: str = VGG16_HUB_NAME
 
     def _fit(self, images: Images) -> None:
@@ -64,6 +82,13 @@ class VGG16Features(FixedSizeExtractor):
     @cached_property
     def _network(self) -> torch.nn.Module:
         return with_state(vgg16(FROZEN), self.state_)
+
+    def _width(self) -> int:
+        return (self.size // CELL_SIDE) ** 2 * CHANNELS
+
+    def _operations(self, image: Array) -> int:
+        self._check_fitted()
+        return network_operations(self.state_.values(), prod(self.shape_))
 
     def _extract(self, images: list[Array]) -> Array:
         maps = []

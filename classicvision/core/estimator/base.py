@@ -11,7 +11,6 @@ from typing import (
     dataclass_transform,
 )
 
-from classicvision.core.docstrings import with_inherited_settings
 from classicvision.core.threads import single_blas
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ COMPUTING_METHODS = {"fit", "transform", "class_scores", "decision_function", "h
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: Class) -> Class:
     """Turn annotated attributes into a constructor that only stores its arguments."""
-    cls.__doc__ = with_inherited_settings(cls)
     made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
     # The annotations are for checking. In `help`, they would bury the names and the defaults.
     made.__init__.__annotations__ = {}
@@ -37,8 +35,6 @@ class Estimator:
     """Settings are the dataclass fields; learned state ends in an underscore."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    # A stage turns this off if `check` has held the settings against their annotations.
-    checks_annotations: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -87,10 +83,10 @@ class Estimator:
 
     def check_settings(self) -> None:
         """Raise `InputError` if a setting is outside its annotation or contradicts another."""
-        if self.checks_annotations:
-            from classicvision.core.settings import check_fields
+        # Imported here, so that a loaded model predicts without waiting for Pydantic.
+        from classicvision.core.settings import check_fields
 
-            check_fields(self)
+        check_fields(self)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
