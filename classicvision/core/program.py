@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from classicvision.core.errors import exit_with_message
-from classicvision.core.threads import limit_libraries, single_blas, start_blas_alone
+from classicvision.core.threads import limit_libraries, start_blas_alone
 
 
 @contextmanager
@@ -17,5 +17,4 @@ def as_program() -> Iterator[None]:
     with exit_with_message():
         start_blas_alone()
         limit_libraries()
-        with single_blas():
-            yield
+        yield

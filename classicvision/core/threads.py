@@ -24,7 +24,7 @@ LIBRARY_VARIABLES = ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 _thread = threading.local()
 _blas_lock = threading.RLock()
-_blas_users = 0
+_blas_users = _blas_searched_at = 0
 _blas_limits = ExitStack()
 
 
@@ -60,14 +60,17 @@ def limit_libraries() -> None:
 
 
 @contextmanager
-def single_blas() -> Iterator[None]:
+def single_blas(after_import: bool = False) -> Iterator[None]:
     """Give BLAS one thread, until the last of any overlapping uses ends.
 
-    SciPy has a BLAS of its own, so code that imports it must enter this again afterwards.
+    SciPy has a BLAS of its own, so code that imports it enters this again with `after_import`.
     """
-    global _blas_users
+    global _blas_users, _blas_searched_at
     with _blas_lock:
-        blas = _blas_libraries(len(sys.modules))
+        # Finding the libraries takes milliseconds, and only an import can add one.
+        if after_import or not _blas_users:
+            _blas_searched_at = len(sys.modules)
+        blas = _blas_libraries(_blas_searched_at)
         threaded = [library.filepath for library in blas.lib_controllers if library.num_threads > 1]
         if threaded:
             limit = blas.select(filepath=threaded).limit(limits=1)
@@ -94,5 +97,4 @@ _cpu_limit = cache(cpu_limit)
 
 @lru_cache(maxsize=1)
 def _blas_libraries(modules_loaded: int) -> ThreadpoolController:
-    # Finding the BLAS libraries takes milliseconds, and only an import can add one.
     return ThreadpoolController().select(user_api="blas")

@@ -1,13 +1,13 @@
 """What every classifier shares."""
 
 from copy import copy
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from classicvision.core.estimator import Array, MatrixEstimator, Positive
+from classicvision.core.operations import learned_values
 from classicvision.core.parallel import parallel_map
 from classicvision.core.routing import RequestsMetadata
 from classicvision.models.folds import held_out_masks, marked_rows, row_groups
@@ -102,6 +102,10 @@ class Classifier(MatrixEstimator, RequestsMetadata):
         """
         return self, None
 
+    def operations(self) -> int:
+        """Count roughly the multiply-adds that scoring one example takes."""
+        return learned_values(self)
+
     def class_scores(self, X: ArrayLike) -> Array:
         """Score every class. A softmax at a fitted temperature makes the scores probabilities.
 
@@ -181,8 +185,9 @@ class Classifier(MatrixEstimator, RequestsMetadata):
 
         def fit_without(model: Self, held_out: Array) -> None:
             rows = marked_rows(~held_out)
-            fit = partial(model.fit, groups=groups[rows]) if self.uses_groups else model.fit
-            fit(X[rows], names[rows])
+            model.fit(
+                X[rows], names[rows], **({"groups": groups[rows]} if self.uses_groups else {})
+            )
             if held_out.any():
                 scores[held_out] = model.class_scores(X[marked_rows(held_out)])
 

@@ -18,7 +18,7 @@ STRIP_ROWS = 128
 def inverse_factor(matrix: Array) -> Array:
     """Return L⁻¹, where L is lower triangular and L Lᵀ = matrix."""
     factor = np.linalg.cholesky(matrix)
-    with single_blas():
+    with single_blas(after_import=True):
         return get_lapack_funcs("trtri", [factor])(factor, lower=True)[0]
 
 

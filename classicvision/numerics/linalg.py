@@ -213,7 +213,7 @@ def _leading_eigenpairs(matrix: Array, count: int | None, dtype: DTypeLike) -> t
     if count and size > FULL_DECOMPOSITION and count <= size // 4:
         from scipy.linalg import eigh
 
-        with single_blas():
+        with single_blas(after_import=True):
             values, vectors = eigh(matrix.astype(dtype), subset_by_index=(size - count, size - 1))
     else:
         values, vectors = np.linalg.eigh(matrix)

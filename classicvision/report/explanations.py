@@ -1,11 +1,13 @@
 """Why a model answered as it did: the images that it finds alike, and the regions that count."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import chunks
+from classicvision.export.graph import IMAGE_STEP
 from classicvision.export.model import Model
 from classicvision.numerics.linalg import squared_norms
 from classicvision.report.fitted import Fitted
@@ -17,7 +19,8 @@ SEARCHED_VALUES = 500_000_000
 CHUNK_VALUES = 2**24
 # A window covers 2×2 cells of this grid.
 GRID = 5
-WINDOWS = (GRID - 1) ** 2
+CORNERS = list(product(range(GRID - 1), repeat=2))
+WINDOWS = len(CORNERS)
 
 
 def nearest_training_images(
@@ -49,25 +52,29 @@ def nearest_training_images(
     return candidates[nearest], len(candidates)
 
 
-def occlusion_map(model: Model, image: Array, predicted: int, actual: int) -> Array:
+def occlusion_map(model: Model, pixels: dict[str, Array], predicted: int, actual: int) -> Array:
     """For each cell of a grid, how far hiding it cuts the predicted class's lead over the actual.
 
-    This is the occlusion map of Zeiler and Fergus (2014), scaled to a largest value of 1.
+    This is the occlusion map of Zeiler and Fergus (2014), scaled to a largest value of 1. `pixels`
+    holds the image as each of the model's image steps loads it.
     """
-    down, across = (np.linspace(0, side, GRID + 1).round().astype(int) for side in image.shape[:2])
-    corners = list(product(range(GRID - 1), repeat=2))
-    variants = [image]
-    for row, column in corners:
-        hidden = image.copy()
-        hidden[down[row] : down[row + 2], across[column] : across[column + 2]] = image.mean((0, 1))
-        variants.append(hidden)
-    scores = model.class_scores(variants)
+    variants = {name: [image, *_occluded(image)] for name, image in pixels.items()}
+    scores = model.class_scores(variants.pop(IMAGE_STEP), variants)
     leads = scores[:, predicted] - scores[:, actual]
     total, windows = np.zeros((2, GRID, GRID))
-    for (row, column), lead in zip(corners, leads[1:], strict=True):
+    for (row, column), lead in zip(CORNERS, leads[1:], strict=True):
         total[row : row + 2, column : column + 2] += leads[0] - lead
         windows[row : row + 2, column : column + 2] += 1
     cuts = total / windows
     # Hiding any part can unsettle a model. Only what goes beyond that tells regions apart.
     cuts = np.maximum(cuts - max(cuts.min(), 0), 0)
     return cuts / (cuts.max() or 1)
+
+
+def _occluded(image: Array) -> Iterator[Array]:
+    down, across = (np.linspace(0, side, GRID + 1).round().astype(int) for side in image.shape[:2])
+    colour = image.mean((0, 1))
+    for row, column in CORNERS:
+        hidden = image.copy()
+        hidden[down[row] : down[row + 2], across[column] : across[column + 2]] = colour
+        yield hidden

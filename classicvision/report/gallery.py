@@ -8,6 +8,7 @@ import numpy as np
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
 from classicvision.core.spreadsheet import read_table
+from classicvision.export.graph import IMAGE_STEP, image_steps
 from classicvision.report.explanations import WINDOWS, nearest_training_images, occlusion_map
 from classicvision.report.fitted import Fitted
 from classicvision.report.graphics import heat_map, thumbnail
@@ -108,11 +109,14 @@ def _mistakes(results: Results, shown: Array, first_row: int) -> list[list[float
 def _maps(study: Study, results: Results, fitted: Fitted, shown: Array) -> dict[int, str]:
     """For the most confident mistakes: as many as a fixed amount of work allows."""
     affordable = MAP_OPERATIONS // (WINDOWS * fitted.operations)
-    model, images = study.model(results.name), study.workspace.images(study.split.test)
-    maps = {}
+    model, maps = study.model(results.name), {}
+    versions = {
+        name: study.workspace.images(study.split.test, name) for name in image_steps(model.steps)
+    }
     for index in _most_confident(results, shown)[: int(np.clip(affordable, LEAST_MAPS, MOST_MAPS))]:
-        heat = occlusion_map(model, images[index], results.predicted[index], results.actual[index])
-        maps[study.split.test.start + index] = heat_map(images[index], heat)
+        pixels = {name: images[index] for name, images in versions.items()}
+        heat = occlusion_map(model, pixels, results.predicted[index], results.actual[index])
+        maps[study.split.test.start + index] = heat_map(pixels[IMAGE_STEP], heat)
     return maps
 
 

@@ -90,9 +90,9 @@ def expected_cost(survey: Survey) -> Cost:
 
     memory = PROCESS_BYTES + max(kernel.memory, compact.memory)
     matrix = max(0, PROCESS_BYTES + kernel.memory + kernel.matrix - memory)
-    # The study holds the images, the features and the model's rows. DVC's cache links to them.
     image_bytes = pixels + RECORD_BYTES + sum(features.row_bytes for features in bank)
-    disk = survey.total * image_bytes + kernel.disk + EXTRACTOR_BYTES
+    # During a run, images and features are in the study, in its store and in DVC's cache.
+    disk = 3 * survey.total * image_bytes + 2 * (kernel.disk + EXTRACTOR_BYTES)
     return Cost(seconds + training / workers, memory, disk, matrix)
 
 

@@ -29,12 +29,11 @@ FEATURE_FILES = {layout.STEPS: ".npz", layout.DIGESTS: ".json"}
 def remove_orphans(study: Study) -> None:
     """Delete the outputs of the experiments, curves and feature sets that are gone."""
     root, params = study.root, study.params
-    folders = [
-        *((folder, suffix, params.experiments) for folder, suffix in EXPERIMENT_FILES.items()),
-        *((folder, suffix, params.feature_sets) for folder, suffix in FEATURE_FILES.items()),
-        (layout.CURVES, ".json", params.curves),
-    ]
-    orphans = [path for folder, *kind in folders for path in _others(root / folder, *kind)]
+    orphans = list(_others(root / layout.CURVES, ".json", params.curves))
+    for folder, suffix in EXPERIMENT_FILES.items():
+        orphans += _others(root / folder, suffix, params.experiments)
+    for folder, suffix in FEATURE_FILES.items():
+        orphans += _others(root / folder, suffix, params.feature_sets)
     # A user's own stages may write to these two as well.
     orphans += filter(_is_our_metrics, _others(root / layout.METRICS, ".json", params.experiments))
     features = _others(root / layout.FEATURES, "", params.feature_sets)

@@ -154,7 +154,7 @@ class Trainer:
         is_final = np.array_equal(learned, final) and not self.features.per_fold
         return scores[split.validation()], classifier if is_final else None
 
-    def _round(self, option: Settings, fold: int) -> tuple[Array, Array, int]:
+    def _round(self, option: Settings, fold: int) -> tuple[Array, Array, int | None]:
         """The rows with which to validate one fold, their folds, and that fold."""
         training = self._capped(option, self.split.training(fold))
         held_out = self.split.validation(fold)

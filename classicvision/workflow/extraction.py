@@ -106,12 +106,12 @@ def _fit_and_describe(
     return fitted, matrix
 
 
-def _classes(extractor: Extractor) -> list[type]:
+def _classes(estimator: Estimator) -> list[type]:
     """Its own, and those of the estimators among its settings."""
-    settings = extractor.get_params().values()
+    settings = estimator.get_params(deep=False).values()
     members = chain.from_iterable(one if isinstance(one, list) else [one] for one in settings)
     nested = [_classes(member) for member in members if isinstance(member, Estimator)]
-    return [type(extractor), *chain.from_iterable(nested)]
+    return [type(estimator), *chain.from_iterable(nested)]
 
 
 def _is_built_in(extractor: Extractor) -> bool:

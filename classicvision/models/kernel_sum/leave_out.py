@@ -79,7 +79,7 @@ def _inverse(system: Array) -> Array:
     """Invert through Cholesky's factor, which rounds no worse than the kernel's values did."""
     from scipy.linalg import cholesky, get_lapack_funcs
 
-    with single_blas():
+    with single_blas(after_import=True):
         factor = cholesky(system.T, check_finite=False)
         upper = get_lapack_funcs("potri", [factor])(factor, overwrite_c=True)[0]
     inverse = np.add(upper, upper.T, order="C")

@@ -79,11 +79,10 @@ class Search:
     def held_out_scores(self, choice: Choice, held_out: Array) -> Array:
         """The class scores of the marked rows, from one fit on the others."""
         training = np.flatnonzero(~held_out)
-        kernel = sum(
-            weight * np.exp(-np.float32(gamma) * distances[:, training])
-            for weight, gamma, distances in zip(*choice[:2], self.distances, strict=True)
-            if weight
-        )
+        kernel = np.zeros((len(held_out), len(training)))
+        for block in np.flatnonzero(choice.weights):
+            distances = self.distances[block][:, training]
+            kernel += choice.weights[block] * np.exp(-np.float32(choice.gammas[block]) * distances)
         system = kernel[training] + np.diag(choice.alpha * self._ridges[training])
         return kernel[held_out] @ np.linalg.solve(system, self._targets[0][training])
 

@@ -25,6 +25,7 @@ from classicvision.core.estimator import (
     Seed,
     estimator,
 )
+from classicvision.core.operations import network_operations
 from classicvision.core.parallel import chunks, progress
 from classicvision.models.base import Classifier, ClassWeight
 from classicvision.models.network.architectures import scratch, vgg16_top
@@ -124,6 +125,9 @@ class NetworkClassifier(Classifier):
         """
         self._train(*self._training_set(X, y), groups)
         return self
+
+    def operations(self) -> int:
+        return network_operations(self.state_.values(), self.shape_[0] * self.shape_[1])
 
     def _validate(
         self, X: Array, labels: Array, groups: Array, masks: list[Array], refit: bool
