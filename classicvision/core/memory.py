@@ -16,7 +16,7 @@ def machine_bytes() -> int:
 
 def free_bytes() -> int:
     """The memory that no other program holds. It changes, so no result may depend on it."""
-    unused = min(psutil.virtual_memory().available + psutil.swap_memory().free, memory_left())
+    unused = min(psutil.virtual_memory().available + _free_swap(), memory_left())
     return int(unused + psutil.Process().memory_info().rss)
 
 
@@ -39,3 +39,10 @@ def require_memory(
             f"{job} needs {size / 1e9:.1f} GB, and only {free / 1e9:.1f} of this machine's "
             f"{available / 1e9:.1f} GB are free. Close other programs, and run it again."
         )
+
+
+def _free_swap() -> int:
+    try:
+        return int(psutil.swap_memory().free)
+    except (OSError, RuntimeError):  # on Windows, if its performance counters are turned off
+        return 0

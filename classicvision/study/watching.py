@@ -23,7 +23,11 @@ def watched_paths(settings: DatasetSettings, root: Path) -> list[str]:
 
 
 def relative_path(path: Path, root: Path) -> str:
-    return Path(os.path.relpath(path, root.resolve())).as_posix()
+    """The way from `root` to `path`; or `path` itself, if it is on another of Windows' drives."""
+    try:
+        return Path(os.path.relpath(path, root.resolve())).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
 
 
 def list_files(folder: Path) -> Listing:
