@@ -1,6 +1,8 @@
 # The first of these that the pins cover builds the environment.
 PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14
 VENV := .venv
+LOWEST := build/lowest
+PYTEST := pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 # DVC's stages call `python`, which must be this environment's.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PINS := requirements.txt requirements-extras.txt
@@ -9,7 +11,7 @@ IS_COVERED := -c 'import sys; sys.exit(not (3, 11, 4) <= sys.version_info < (3, 
 # An environment that another Python made, or whose Python is gone, is made anew.
 IS_USABLE := $(shell test -e $(VENV)/bin/pip && $(VENV)/bin/python $(IS_COVERED) && echo yes)
 
-.PHONY: demo repro test lint pytest deep environment
+.PHONY: demo repro test test-lowest lint pytest deep environment
 
 demo: $(VENV)/installed
 	rm -rf build/demo
@@ -30,7 +32,15 @@ lint: $(VENV)/installed-dev
 	$(VENV)/bin/lint-imports
 
 pytest: $(VENV)/installed-dev
-	$(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+	$(VENV)/bin/$(PYTEST)
+
+# The same tests, with every direct dependency at its lower bound. Use Python 3.11 or 3.12: later
+# ones lack wheels for some of those versions.
+test-lowest: $(VENV)/installed
+	$(VENV)/bin/python -m pip install --quiet uv
+	$(VENV)/bin/uv venv --quiet --clear --seed --python $(VENV)/bin/python $(LOWEST)
+	$(VENV)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dev]'
+	$(LOWEST)/bin/$(PYTEST)
 
 deep: $(VENV)/installed-deep
 
