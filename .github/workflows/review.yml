@@ -52,7 +52,20 @@ jobs:
       # A fork's token cannot comment; its result is in the job's summary.
       - name: Comment
         if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        shell: bash  # named, so that a pipe keeps the exit status
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none
+          # Tells this job's comment from those of other workflows.
+          MARKER: "<!-- classicvision review -->"
+        run: |
+          [ -s comment.md ] || exit 0
+          { echo "$MARKER"; cat comment.md; } > marked.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id'
+          id=$(gh api "$issues/$NUMBER/comments" --paginate --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api "$issues/comments/$id" --method PATCH --field body=@marked.md --silent
+          else
+            gh api "$issues/$NUMBER/comments" --method POST --field body=@marked.md --silent
+          fi

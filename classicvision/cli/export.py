@@ -5,12 +5,24 @@ from pathlib import Path
 from classicvision.core.errors import InputError
 from classicvision.export.model import Model, load
 
+# A file with one of these names would be taken for a format that it is not in.
+FOREIGN_SUFFIXES = (
+    ".ckpt .engine .gguf .h5 .hdf5 .joblib .keras .mlmodel .mlpackage .onnx .ort .pb .pickle .pkl "
+    ".pmml .pt .pt2 .pte .pth .safetensors .skops .tflite .torchscript"
+).split()
+
 
 def find_model(name: str) -> Model:
     return load(name) if Path(name).is_file() else _from_study(name)[1]
 
 
 def export_model(name: str, file: Path, force: bool) -> None:
+    if file.suffix.lower() in FOREIGN_SUFFIXES:
+        raise InputError(
+            f"classicvision cannot write {file.suffix} files. It has a format of its own, which "
+            "`classicvision predict` and `classicvision.load` open. "
+            f"Give a name such as {file.with_suffix('.npz')}."
+        )
     if file.is_dir() or (file.exists() and not force):
         raise InputError(f"{file} exists. Give a new file's name, or --force to replace a file.")
     experiment, model = _from_study(name)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -125,13 +126,36 @@ class Revision:
 
 
 def resolve(name: str) -> Revision:
-    found = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    if found.returncode:
+    """A git revision, or else an experiment that `dvc exp run` or `dvc exp save` named."""
+    if not (commit := _commit(name) or _experiment_commit(name)):
         raise InputError(
-            f"git has no revision {name!r} here. "
+            f"git has no revision {name!r} here, and `dvc exp list --all-commits` no such name. "
             "Fetch it; in a shallow clone, `git fetch --unshallow`."
         )
-    return Revision(found.stdout.decode().strip())
+    return Revision(commit)
+
+
+def _commit(name: str) -> str:
+    found = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return "" if found.returncode else found.stdout.decode().strip()
+
+
+def _experiment_commit(name: str) -> str:
+    """Experiments on different commits can share a name. As in DVC, the one on HEAD comes first."""
+    refs = os.fsdecode(
+        _git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps").stdout
+    )
+    # A ref holds the commit that the experiment started from, with a slash after two digits.
+    pattern = rf"(?m)^(\w+) refs/exps/(\w\w)/(\w+)/{re.escape(name)}$"
+    by_baseline = {start + rest: commit for commit, start, rest in re.findall(pattern, refs)}
+    if len(by_baseline) <= 1:
+        return next(iter(by_baseline.values()), "")
+    if commit := by_baseline.get(_commit("HEAD")):
+        return commit
+    commits = ", ".join(commit[:10] for commit in by_baseline.values())
+    raise InputError(
+        f"Several experiments are named {name!r}. Give one of their commits: {commits}."
+    )
 
 
 def stale_stages() -> list[str]:

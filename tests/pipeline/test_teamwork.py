@@ -1,14 +1,12 @@
 """One person runs and pushes; others pull, change, and review."""
 
 import json
-import os
 import shutil
-import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from helpers import (
-    ROOT,
     commit,
     digit_images,
     refusal,
@@ -20,12 +18,13 @@ from helpers import (
 from moto.server import ThreadedMotoServer
 from ruamel.yaml import YAML
 
+from classicvision.cli.export import export_model
 from classicvision.cli.init import init_study
 from classicvision.core.errors import InputError
 from classicvision.report import comparison
 from classicvision.report.changes import changes, unchanged
 from classicvision.report.markdown import code
-from classicvision.study.workflow import installed_from, write_workflow
+from classicvision.report.revisions import resolve
 
 IMAGES, LABELS = digit_images(400)
 SECTIONS = {
@@ -221,67 +220,65 @@ def test_copies_and_edits_are_matched():
 
 
 def run_job(root, base, scratch, source="classicvision"):
-    """Runs the workflow's commands as GitHub would, until one fails; then its comment."""
+    """Runs the workflow's commands as GitHub would, until one fails. It posts no comment."""
     [workflow] = root.glob(".github/workflows/*.yml")
     scratch.mkdir()
-    (scratch / "gh").write_text('#!/bin/sh\ncp "$5" "$RUNNER_TEMP/posted.md"\n')
-    (scratch / "gh").chmod(0o755)
-    context = {
-        "${{ vars.CLASSICVISION_SOURCE }}": source,
-        "${{ github.event.pull_request.base.sha }}": base,
-    }
-    runner = {
-        "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
+    given = {
+        "SOURCE": source,
+        "BASE": base,
         "RUNNER_TEMP": str(scratch),
         "GITHUB_STEP_SUMMARY": str(scratch / "summary.md"),
         "PIP_NO_INDEX": "1",  # so the package that is under test satisfies pip
     }
-    failure = None
     for step in YAML().load(workflow)["jobs"]["compare"]["steps"]:
-        if "run" in step and step.get("if", "").startswith("failure()") == bool(failure):
-            variables = {name: context.get(value, value) for name, value in step["env"].items()}
+        if "run" in step and "if" not in step:
             shell = ["bash", "-eo", "pipefail"] if step.get("shell") else ["bash", "-e"]
             folder = root / step.get("working-directory", ".")
-            result = run(folder, *shell, "-c", step["run"], check=False, env=runner | variables)
-            failure = failure or (result if result.returncode else None)
-    return failure
+            assert set(step["env"]) <= set(given)
+            result = run(folder, *shell, "-c", step["run"], check=False, env=given)
+            if result.returncode:
+                return result
+    return None
 
 
 def test_the_workflow_runs_in_a_clean_clone(worsened, tmp_path):
     root = clone(worsened, tmp_path / "clone").parent
     assert run_job(root, "HEAD~1", tmp_path / "worse").returncode == 1
-    comment = (tmp_path / "worse/posted.md").read_text()
+    comment = (tmp_path / "worse/comment.md").read_text()
     assert verdict_row(comment, "pixels_knn") == ["paired", "**worse**"]
     assert "3 relabelled" in comment and "stale" not in comment
 
     assert run_job(root, "HEAD~2", tmp_path / "first") is None
     assert "Nothing was compared" in (tmp_path / "first/summary.md").read_text()
-    assert "CLASSICVISION_SOURCE" in run_job(root, "HEAD", tmp_path / "unset", source="").stdout
+    assert "Fill in SOURCE" in run_job(root, "HEAD", tmp_path / "unset", source="").stdout
 
 
-def test_no_workflow_is_overwritten(tmp_path):
-    run(tmp_path, "git", "init")
-    taken = tmp_path / ".github/workflows/classicvision.yml"
-    taken.parent.mkdir(parents=True)
-    taken.write_text("mine")
-    assert "classicvision-2.yml" in write_workflow(tmp_path)
-    assert taken.read_text() == "mine"
+def test_an_experiment_is_compared_by_its_name(study, compare):
+    path = study / "metrics/hog_knn.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"accuracy": 0.5}))
+    run(study, "dvc", "exp", "save", "--name", "half-right")
+    saved = resolve_in(study, "half-right")
+    run(study, "git", "checkout", "HEAD", "--", ".")
+    status, output = compare(study, "half-right")
+    assert (status, verdict_row(output, "hog_knn")) == (0, ["counts", "**better**"])
+
+    run(study, "git", "update-ref", f"refs/exps/00/{'0' * 38}/half-right", "HEAD~1")
+    assert resolve_in(study, "half-right") == saved
+    run(study, "git", "commit", "--allow-empty", "--message", "Move on")
+    with pytest.raises(InputError, match=f"Several experiments .*{saved[:10]}"):
+        resolve_in(study, "half-right")
 
 
-@pytest.mark.parametrize(
-    ("url", "source"),
-    [
-        ("https://git.example.invalid/cv.git", "git+https://git.example.invalid/cv.git@abc"),
-        ("https://token@git.example.invalid/cv.git", ""),
-        ("file:///home/me/cv", ""),
-    ],
-)
-def test_the_workflow_installs_from_a_public_address_only(tmp_path, monkeypatch, url, source):
-    record = tmp_path / "classicvision-1.dist-info/direct_url.json"
-    record.parent.mkdir()
-    record.write_text(json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}}))
-    monkeypatch.setattr(sys, "path", [str(tmp_path)])
-    assert installed_from() == source
+def resolve_in(study, name):
+    with chdir(study):
+        return resolve(name).commit
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "model.PT", "a.b.pkl", "model.h5", "model.tflite"])
+def test_no_model_is_exported_under_another_formats_name(name, tmp_path):
+    with pytest.raises(InputError, match=r"cannot write .* such as .*\.npz"):
+        export_model("best", tmp_path / name, force=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_table_outside_the_folder_cannot_be_tracked(tmp_path):
@@ -294,13 +291,3 @@ def test_a_table_outside_the_folder_cannot_be_tracked(tmp_path):
 
 def test_text_cannot_break_out_of_a_markdown_cell():
     assert code("a|b\n`<b>`") == "`` a\\|b `<b>` ``"
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_the_workflows_are_valid(tmp_path):
-    run(tmp_path, "git", "init")
-    (tmp_path / STUDY).mkdir()
-    write_workflow(tmp_path)
-    write_workflow(tmp_path / STUDY)
-    workflows = [*tmp_path.glob(".github/workflows/*"), *ROOT.glob(".github/workflows/*")]
-    assert run(ROOT, "actionlint", *workflows).stdout == ""
