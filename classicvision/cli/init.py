@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from classicvision.cli.cache_links import break_links
+from classicvision.cli.dvc_config import configure, read_configs
 from classicvision.cli.tracking import add_to_dvc, copy_images, place_for_copy
 from classicvision.core.errors import InputError
 from classicvision.core.files import write_text
@@ -33,6 +35,8 @@ def init_study(
         raise InputError("DVC needs git. Install it and try again.")
     directory = directory.resolve()
     _refuse_to_overwrite(directory)
+    if repository := enclosing_repository(directory):
+        read_configs(repository)  # a broken one is refused before anything is written
     watched: list[str] = []
     copy = None
     if images is None:
@@ -45,11 +49,18 @@ def init_study(
             copy_images(settings, copy)
     files = generated_files(directory, watched) | {str(PARAMS): params}
     files |= {name: "".join(f"{line}\n" for line in lines) for name, lines in LISTS.items()}
-    is_new = enclosing_repository(directory) is None
     for name, text in files.items():
         write_text(directory / name, text)
-    if is_new:
+    if repository is None:
         _make_repository(directory)
+        configure(directory, has_own_images=bool(images))
+    else:
+        notes = configure(repository, has_own_images=bool(images))
+        if images and not copy:
+            # The repository may already track the images, under its earlier cache type.
+            notes += break_links(repository, [images, *(directory / path for path in watched)])
+        for note in notes:
+            print(note)
     if copy:
         add_to_dvc(copy)
         print(f"The study reads a copy of the images, which DVC tracks. Add new ones to {copy}.")

@@ -1,6 +1,6 @@
 """Puts a copy of a user's images under DVC.
 
-It must be a copy: `dvc add` turns the files that it tracks into read-only links to its cache.
+It must be a copy: `dvc checkout` replaces and deletes the files that DVC tracks.
 """
 
 import shutil

@@ -1,42 +1,76 @@
 """Brings a study that an earlier release made up to date. Its results and models are untouched."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from packaging.version import InvalidVersion, Version
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.scalarstring import FoldedScalarString
 
 from classicvision import __version__
+from classicvision.cli.cache_damage import set_damage_aside
+from classicvision.cli.cache_links import break_links, cache_folder
+from classicvision.cli.dvc_config import configure, read_configs
+from classicvision.cli.pipeline_merge import with_users_additions
 from classicvision.core.errors import InputError, listing
 from classicvision.core.files import write_text
 from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.datasets.reading import read_pictures
 from classicvision.datasets.splitting import pins, split_pictures
 from classicvision.images.ranges import survey_pixels
-from classicvision.study.layout import LOCK, PARAMS, PIPELINE
-from classicvision.study.scaffold import CACHE_TYPE, LISTS, generated_files
+from classicvision.study.layout import LOCK, PARAMS, PIPELINE, VERSION
+from classicvision.study.scaffold import LINKING_CACHE, LISTS, enclosing_repository, generated_files
 from classicvision.study.study import Study
 from classicvision.study.versions import installed_release, is_current, pipeline_version, release
 from classicvision.study.watching import watched_paths
-from classicvision.study.workflow import has_workflow, write_workflow
+from classicvision.study.workflow import renew_workflow
 
 BACKUPS = Path("data/before-upgrade")
-OUR_COMMAND = "classicvision.stages."
+DAMAGED = Path("data/damaged")
+CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 
 
 def upgrade_study() -> None:
     if not (study := Study.around(Path.cwd())) or not (study.root / PIPELINE).exists():
         raise InputError("This is not a study's folder. Run the command in one.")
-    root, old_release, was_current = study.root, release(study.root), is_current(study.root)
-    _refuse_to_downgrade(old_release)
+    root, repository = study.root, enclosing_repository(study.root)
+    for name in (PIPELINE, PARAMS, LOCK, VERSION):
+        _refuse_if_broken(root / name)
+    if repository:
+        read_configs(repository)
+    _refuse_to_downgrade(release(root))
+    was_current = is_current(root)
+    files = _upgraded_files(study, was_current)
+
+    # Nothing is written before this line.
+    notes = []
+    if changed := {name: text for name, text in files.items() if text != _read(root / name)}:
+        backup = _replace(root, changed)
+        print(f"Upgraded to {__version__}. {backup} keeps what these were:{listing(changed)}")
+    for note in chain(_mend_repository(study, repository), renew_workflow(root, was_current)):
+        notes.append(note)
+        print(note)
+    if not (changed or notes):
+        print(f"This study is up to date with classicvision {__version__}.")
+    if not was_current:
+        print(
+            "`dvc repro` will run every stage again, and train all of: "
+            f"{', '.join(study.params.experiments)}. Until then, `predict` and `export` take the "
+            "present models by their experiments' names."
+        )
+
+
+def _upgraded_files(study: Study, was_current: bool) -> dict[str, str]:
+    root = study.root
     files = generated_files(root, watched_paths(study.dataset, root))
+    files[str(PIPELINE)] = with_users_additions(files[str(PIPELINE)], _read(root / PIPELINE))
     if not was_current and study.dataset.name == "folder" and not study.dataset.dictionary_images:
         files[str(PARAMS)] = _with_pins(_read(root / PARAMS), study.dataset)
-    files[str(PIPELINE)] = _with_users_stages(files[str(PIPELINE)], _read(root / PIPELINE))
     for name, lines in LISTS.items():
         old = _read(root / name).splitlines()
         files[name] = "".join(f"{line}\n" for line in old + [x for x in lines if x not in old])
@@ -47,23 +81,21 @@ def upgrade_study() -> None:
         lock = re.sub(r"(?m)^  aggregate@", "  encode@", lock)
         files |= {
             str(LOCK): lock,
-            ".dvc/config": config.replace("reflink,hardlink,copy", CACHE_TYPE),
+            ".dvc/config": config.replace("reflink,hardlink,copy", LINKING_CACHE),
         }
+    return files
 
-    changed = {name: text for name, text in files.items() if text != _read(root / name)}
-    if not changed:
-        print(f"This study is up to date with classicvision {__version__}.")
+
+def _mend_repository(study: Study, repository: Path | None) -> Iterator[str]:
+    """Yield what to tell the user, step by step. Each clone has its own links and cache."""
+    if repository is None:
         return
-    backup = _replace(root, changed)
-    print(f"Upgraded to {__version__}. {backup} keeps what these were:{listing(changed)}")
-    if not has_workflow(root):
-        print(write_workflow(root))
-    if not was_current:
-        print(
-            "`dvc repro` will run every stage again, and train all of: "
-            f"{', '.join(study.params.experiments)}. Until then, `predict` and `export` take the "
-            "present models by their experiments' names."
-        )
+    root, dataset = study.root, study.dataset
+    yield from configure(repository, has_own_images=dataset.name == "folder")
+    if dataset.name == "folder":
+        inputs = [dataset.path, *watched_paths(dataset, root)]
+        yield from break_links(repository, [root, *(root / path for path in inputs)])
+        yield from set_damage_aside(repository, cache_folder(repository), root / DAMAGED)
 
 
 def _replace(root: Path, files: dict[str, str]) -> Path:
@@ -79,12 +111,39 @@ def _replace(root: Path, files: dict[str, str]) -> Path:
     return backup
 
 
-def _refuse_to_downgrade(old_release: str | None) -> None:
+def _refuse_if_broken(path: Path) -> None:
+    if problem := path.exists() and _problem(path):
+        raise InputError(
+            f"{path.name} {problem}\nCorrect it, or restore it with `git checkout`, "
+            "and upgrade again. Nothing was changed."
+        )
+
+
+def _problem(path: Path) -> str | None:
     try:
-        is_newer = Version(old_release or "0") > Version(installed_release())
+        text = _read(path)
+    except UnicodeDecodeError:
+        return "is not saved as UTF-8."
+    if marker := CONFLICT_MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        return f"has the conflict markers of an unfinished merge, from line {line}."
+    try:
+        if path.name == VERSION.name:
+            Version(text)
+            return None
+        document = YAML(typ="safe").load(text)
     except InvalidVersion:
-        return
-    if is_newer:
+        return f"should hold only a release's number, such as {installed_release()}."
+    except (YAMLError, ValueError) as error:
+        return f"is not valid YAML: {error}"
+    stages = document.get("stages") if isinstance(document, dict) else None
+    if path.name == PIPELINE.name and not isinstance(stages, dict):
+        return "has no stages."
+    return None
+
+
+def _refuse_to_downgrade(old_release: str | None) -> None:
+    if Version(old_release or "0") > Version(installed_release()):
         raise InputError(f"This study is from classicvision {old_release}. Install that or later.")
 
 
@@ -107,28 +166,6 @@ def _with_pins(params: str, settings: DatasetSettings) -> str:
         if value and key not in document["dataset"]:
             document["dataset"].insert(1, key, value)
     return _dump(document)
-
-
-def _with_users_stages(new: str, old: str) -> str:
-    """Carry over the stages and the top-level sections that the user added."""
-    pipeline, before = _yaml().load(new), _yaml().load(old)
-    stages = {
-        name: stage
-        for name, stage in before["stages"].items()
-        if OUR_COMMAND not in str(stage.get("do", stage).get("cmd"))
-    }
-    sections = {key: value for key, value in before.items() if key not in pipeline}
-    variables = [item for item in before.get("vars", []) if "pipeline_version" not in item]
-    if not (stages or sections or variables):
-        return new
-    if clashes := sorted(set(stages) & set(pipeline["stages"])):
-        raise InputError(
-            f"dvc.yaml: rename your own stages {clashes}, since ours have those names."
-        )
-    pipeline["stages"].update(stages)
-    pipeline["vars"].extend(variables)
-    pipeline.update(sections)
-    return _dump(pipeline)
 
 
 def _yaml() -> YAML:

@@ -18,8 +18,11 @@ LISTS = {
     ".gitattributes": ("* text=auto eol=lf",),
     "data/.gitignore": ("*", "!.gitignore"),
 }
-# DVC moves an output into its cache only if hard links come first; otherwise it copies.
-CACHE_TYPE = "hardlink,copy"
+# For a ready-made study, whose files nobody edits. DVC moves an output into its cache only if hard
+# links come first; otherwise it copies.
+LINKING_CACHE = "hardlink,copy"
+# For a user's own images. A write through a link would change the cache, and so earlier commits.
+COPYING_CACHE = "reflink,copy"
 # All that a clone of a DVC repository has. To import DVC for them would double `init`'s time.
 DVC_FILES = {
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
@@ -28,7 +31,7 @@ DVC_FILES = {
     analytics = false
     check_update = false
 [cache]
-    type = "{CACHE_TYPE}"
+    type = "{LINKING_CACHE}"
 """,
 }
 CODE_DEPENDENCY = re.compile(r"^( +- )((?:classicvision|stages)/.*\n)", re.MULTILINE)
