@@ -185,9 +185,8 @@ class Classifier(MatrixEstimator, RequestsMetadata):
 
         def fit_without(model: Self, held_out: Array) -> None:
             rows = marked_rows(~held_out)
-            model.fit(
-                X[rows], names[rows], **({"groups": groups[rows]} if self.uses_groups else {})
-            )
+            extra = {"groups": groups[rows]} if self.uses_groups else {}
+            model.fit(X[rows], names[rows], **extra)
             if held_out.any():
                 scores[held_out] = model.class_scores(X[marked_rows(held_out)])
 
