@@ -66,6 +66,7 @@ def _labelled_images(settings: DatasetSettings) -> list[Sample]:
     except InputError:
         # A folder that is no use for training, such as a test set alone, is still fine to score.
         account = account_for(replace(settings, split="none"))
+        print("It has no split that a study could use, so all of it is scored.", file=sys.stderr)
     for note in account.notes:
         if not any(words in note for words in ABOUT_TRAINING):
             print(note, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Labels, splits and groups from tables, and tables that must not be believed."""
 
 import json
+import os
 
 import pandas as pd
 import pytest
@@ -46,8 +47,8 @@ def test_tables_as_they_are_saved(flat, text):
     [
         (b"path,label\n9.png,a", "line 2: no images match '9.png'"),
         (b"path,label\ntest/1.png,a", "no images match"),
-        (b"path,label\n1.png,", "line 2: '1.png' has no label"),
-        (b"path,label\n1.png,#N/A", "has no label"),
+        (b"path,label\n1.png,", "No image has a label in the column 'label'"),
+        (b"path,label\n1.png,#N/A", "No image has a label"),
         (b"path,label\n1.png,a\n1.png,b", "line 3: '1.png' is also listed with another label"),
         (b"path,label\ntwo, 2.png,a", "line 2 has too many cells"),
         (b"path,label,split\n1.png,a,tset", "'tset' is not"),
@@ -68,6 +69,7 @@ def test_faulty_tables(flat, text, message):
     ("tables", "expected"),
     [
         ({"meta/export.tsv": table("file\tclass", "{i}\t{label}")}, "a b"),
+        ({"labels.csv": table(row="{i},{extra}", extra=["0", "1", "NA", "nan"])}, "0 1"),
         ({"images/_classes.csv": "filename, a, b\n0.png, 1, 0\n1.png, 0, 1"}, "a b"),
         ({"x.csv": "image,bus,train\n0,1.0,0.0\n1,0.0,1.0"}, "bus train"),
         (
@@ -119,11 +121,6 @@ def test_split_columns(tmp_path, column, values, key):
         ({"labels.csv": table(), "old.csv": table(row="{i},x")}, "labels", "a b"),
         ({"labels.csv": table("left,right,label", "{i}.png,0.png,{label}")}, "path_column", "a b"),
         ({"labels.csv": table() + "\n9.png,c"}, "skip_unreadable", "a b"),
-        (
-            {"labels.csv": table(row="{i},{extra}", extra=["0", "1", "NA", "nan"])},
-            "skip_unreadable",
-            "0 1",
-        ),
         ({"labels.csv": table(), "test.txt": "2\n3"}, "test_name", TWO_PARTS),
         (
             {"train.csv": table(indexes=[0]), "test.csv": table(row="{i},a", indexes=[1, 2, 3])},
@@ -172,6 +169,17 @@ def test_tables_outside_the_folder(tmp_path, monkeypatch):
     settings = DatasetSettings(name="folder", path="images", labels="../meta/t*n.csv")
     assert outside_inputs(settings) == [tmp_path / "meta/train.csv"]
     assert "matches no file" in refusal(root, labels="nothing.csv")
+
+
+def test_a_table_on_another_drive_keeps_its_whole_path(tmp_path, monkeypatch):
+    def across_drives(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    root = tree(tmp_path, files=FOUR | {"test/labels.csv": table()}) / "images"
+    labels = (tmp_path / "test/labels.csv").resolve().as_posix()
+    monkeypatch.setattr(os.path, "relpath", across_drives)
+    assert path_from_images(labels, root) == labels
+    assert summary(root, labels=labels) == "a b"
 
 
 def test_the_same_numbers_in_each_part(tmp_path):

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from classicvision.core.errors import InputError
-from classicvision.datasets.folder.inventory import Inventory, by_suffix, folder_of, upwards
+from classicvision.datasets.folder.inventory import (
+    CONVERT,
+    Inventory,
+    by_suffix,
+    folder_of,
+    how_to_open,
+    upwards,
+)
 from classicvision.datasets.folder.split_folders import SplitFolders
 from classicvision.datasets.folder.wording import excluding, option, some
 from classicvision.images.listing import TEXT_SUFFIXES, suffix_of
@@ -129,10 +136,11 @@ def check_classes_without_images(classes: ClassFolders, files: Inventory) -> lis
             if parent in unread and suffix_of(path) not in TEXT_SUFFIXES:
                 unread[parent].append(path)
     if lost := [folder for folder, paths in unread.items() if paths]:
+        paths = [path for folder in lost for path in unread[folder]]
         raise InputError(
             f"The classes {some(lost)} would vanish, because none of their files "
-            f"({by_suffix([path for folder in lost for path in unread[folder]])}) is an image that "
-            f"can be read. Convert them to PNG, or leave them out with {excluding(lost)}."
+            f"({by_suffix(paths)}) is an image that can be read. {how_to_open(paths) or CONVERT} "
+            f"Or leave them out with {excluding(lost)}."
         )
     return [f"These folders hold no image, so are not classes: {some(unread)}."] if unread else []
 

@@ -4,7 +4,7 @@ from classicvision.core.errors import InputError
 from classicvision.datasets.folder.evidence import Evidence
 from classicvision.datasets.folder.patterns import capture
 from classicvision.datasets.folder.spelling import plain_spelling
-from classicvision.datasets.folder.tables import one_to_one
+from classicvision.datasets.folder.table_rows import one_to_one
 from classicvision.datasets.folder.wording import option
 
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from classicvision.core.errors import InputError
@@ -11,6 +12,18 @@ from classicvision.datasets.base import DatasetSettings
 from classicvision.datasets.folder.patterns import compile_glob, composed
 from classicvision.datasets.folder.wording import excluding, option, some
 from classicvision.images.listing import Kind, is_image, suffix_of, walk
+
+CONTAINERS = {
+    ".zip .tar .tgz .gz .bz2 .xz .7z .rar": "If the archives hold your images, unpack them first.",
+    ".npy .npz .h5 .hdf5 .mat .parquet .arrow .tfrecord .pkl": (
+        "If your images are stored as arrays, load them in Python and call "
+        "classicvision.fit(images, labels), or save each as a PNG file."
+    ),
+    ".mp4 .mov .avi .mkv .webm": "To classify the frames of videos, save them as PNG files.",
+}
+CONVERT = "Convert them to PNG."
+# More files of one kind than this in a folder are one for each image, not tables.
+MOST_TABLES = 40
 
 
 @dataclass
@@ -24,6 +37,12 @@ class Inventory:
     links: list[str] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def documents(self) -> list[str]:
+        """The other files that are few enough to be about many images each."""
+        kinds = Counter((folder_of(path), suffix_of(path)) for path in self.others)
+        return [p for p in self.others if kinds[folder_of(p), suffix_of(p)] <= MOST_TABLES]
 
 
 def take_inventory(settings: DatasetSettings) -> Inventory:
@@ -52,7 +71,8 @@ def take_inventory(settings: DatasetSettings) -> Inventory:
         raise _linked_folders(files.root, links)
     if not files.images:
         holds = f" It holds {by_suffix(files.others)}." if files.others else ""
-        advice = f"Narrow {option('exclude')}." if files.excluded else "Convert them to PNG."
+        advice = how_to_open(files.others) or CONVERT
+        advice = f"Narrow {option('exclude')}." if files.excluded else advice
         raise InputError(f"There are no images that can be read in {files.root}.{holds} {advice}")
     files.folders, files.links = found["folder"] + links, links
     files.notes += [f"Left out {n} file(s) that match {glob!r}." for glob, n in matched.items()]
@@ -70,6 +90,12 @@ def by_suffix(paths: Collection[str]) -> str:
     return some([f"{count} {suffix or 'with no suffix'}" for suffix, count in counts])
 
 
+def how_to_open(paths: Collection[str]) -> str:
+    """What to do with any archives, arrays and videos among these files."""
+    suffixes = set(map(suffix_of, paths))
+    return " ".join(how for kind, how in CONTAINERS.items() if suffixes.intersection(kind.split()))
+
+
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
@@ -80,7 +106,8 @@ def upwards(folder: str) -> list[str]:
 
 
 def _linked_folders(root: Path, links: list[str]) -> InputError:
-    real = os.path.commonpath([(root / link).resolve().parent for link in links])
+    parents = [(root / link).resolve().parent for link in links]
+    real = os.path.commonpath([parent for parent in parents if parent.drive == parents[0].drive])
     return InputError(
         f"{some(links)}: DVC does not look inside linked folders. Give the folder that really "
         f"holds them ({real}) as `--images` (dataset.path), or leave them out with "

@@ -36,9 +36,10 @@ def refuse_masks(root: Path, images: Collection[str]) -> None:
         masks = [mask for mask, picture in pairs if _is_mask(root / mask, root / picture)]
         if 2 * len(masks) > len(pairs):
             raise InputError(
-                f"Images such as {masks[0]} look like masks, not pictures to classify. Leave them "
-                f"out with {option('exclude', glob)}, or list the images to use in a table and "
-                f"give {option('labels', 'TABLE')}."
+                f"Images such as {masks[0]} look like segmentation masks, but classicvision gives "
+                "one label to a whole picture. To classify the pictures, leave the masks out with "
+                f"{option('exclude', glob)}, or list the images to use in a table and give "
+                f"{option('labels', 'TABLE')}."
             )
 
 

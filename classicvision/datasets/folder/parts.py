@@ -1,16 +1,26 @@
 """Chooses where the user's own split comes from: a pattern, tables, folders or file names."""
 
 from collections import Counter
+from pathlib import PurePosixPath
 
 from classicvision.core.errors import InputError
 from classicvision.datasets.base import Part
 from classicvision.datasets.folder.evidence import Evidence
 from classicvision.datasets.folder.inventory import folder_of
+from classicvision.datasets.folder.mentions import text_start
 from classicvision.datasets.folder.patterns import capture
-from classicvision.datasets.folder.split_names import part_named, parts_for
+from classicvision.datasets.folder.split_names import (
+    names_a_split,
+    part_named,
+    parts_for,
+    plain_part,
+    words,
+)
 from classicvision.datasets.folder.wording import excluding, option, some, some_lines
+from classicvision.images.listing import suffix_of
 
 NO_SPLIT = option("split", "none")
+DATA_SUFFIXES = ".txt .csv .tsv .json .jsonl .xml .yaml .yml .lst .mat .npy .npz .pkl .xlsx".split()
 
 
 def choose_parts(evidence: Evidence, labels: dict[str, str]) -> dict[str, Part]:
@@ -24,6 +34,7 @@ def choose_parts(evidence: Evidence, labels: dict[str, str]) -> dict[str, Part]:
             f"it with {option('split', 'COLUMN_OR_PATTERN')}."
         )
     if set(parts.values()) <= {"train"}:
+        _refuse_to_redraw(evidence)
         evidence.notes.append("No labelled images are set aside, so the test set is drawn by seed.")
         return {}
     unplaced = [image for image in labels if image not in parts]
@@ -44,6 +55,32 @@ def choose_parts(evidence: Evidence, labels: dict[str, str]) -> dict[str, Part]:
         return parts
     evidence.notes.append("With no labelled test images, the validation images are the test set.")
     return {image: "test" if part == "validation" else part for image, part in parts.items()}
+
+
+def _refuse_to_redraw(evidence: Evidence) -> None:
+    """Refuse to draw a split while a file that is not used seems to hold the user's own."""
+    if evidence.settings.split:
+        return
+    files, tables = evidence.files, evidence.tables
+    known = tables.files("split")
+    suspects = [file for file in files.documents if file not in known and _is_named_as_split(file)]
+    for file in tables.unread:
+        parts = set(map(plain_part, set(words(text_start(files.root / file)))))
+        if "train" in parts and parts & {"validation", "test"} and file not in suspects:
+            suspects.append(file)
+    if suspects:
+        raise InputError(
+            f"{some(suspects)} may hold your split, but not in a form that can be read. To keep "
+            "it, add a table split.csv with the columns path and split, and write train, val or "
+            f"test beside each image's path. If you have no split, give {NO_SPLIT}."
+        )
+
+
+def _is_named_as_split(file: str) -> bool:
+    path = PurePosixPath(file)
+    is_held_out = plain_part(path.stem) in ("validation", "test")
+    is_named = is_held_out or names_a_split(path.stem) or names_a_split(path.parent.name)
+    return is_named and suffix_of(file) in DATA_SUFFIXES
 
 
 def _given_parts(evidence: Evidence, labels: dict[str, str]) -> tuple[dict[str, Part], str]:

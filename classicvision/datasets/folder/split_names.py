@@ -13,6 +13,8 @@ PART_WORDS: dict[str, Part] = {
     **dict.fromkeys("val valid validation validate dev eval evaluation".split(), "validation"),
     **dict.fromkeys("test testing tests tst holdout heldout".split(), "test"),
 }
+# What Vertex AI and CVAT write for an image that nobody has set aside.
+NOT_SET_ASIDE = ("unassigned", "default")
 FILLERS = "is set data dataset split image images img imgs files list labels".split()
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 JOINED = re.compile(f"({'|'.join(PART_WORDS)})(?:{'|'.join(FILLERS)})?")
@@ -43,6 +45,16 @@ def plain_part(name: str) -> Part | None:
     return None if other_words(name) else part_named(name)
 
 
+def part_of_value(value: str) -> Part | None:
+    """The part that a cell in the column of a split stands for."""
+    return "train" if value.lower() in NOT_SET_ASIDE else part_named(value)
+
+
+def names_a_split(stem: str) -> bool:
+    """Whether a file is named as a whole split is, such as `splits` or `train_test_split`."""
+    return not {"split", "splits"}.isdisjoint(words(stem))
+
+
 def part_beside(name: str, test_name: str) -> Part:
     """The part that a name stands for when the user has said which name marks the test set."""
     if name == test_name:
@@ -54,11 +66,15 @@ def parts_for(values: Collection[str], source: str, settings: DatasetSettings) -
     """The part that each value of a split's column or pattern stands for."""
     if settings.test_name:
         return {value: part_beside(value, settings.test_name) for value in values}
-    parts = {value: part for value in values if (part := part_named(value))}
+    parts = {value: part for value in values if (part := part_of_value(value))}
     if unknown := [value for value in values if value not in parts]:
+        held_out = [
+            value for part in ("test", "validation") for value in parts if parts[value] == part
+        ]
         raise InputError(
             f"{source} gives the split, but {unknown[0]!r} is not train, val or test. Correct it, "
-            f"or say which value marks the test set, as with {option('test_name', unknown[-1])}. "
+            "or say which value marks the test set and train on the rest, as with "
+            f"{option('test_name', held_out[0] if held_out else unknown[-1])}. "
             f"If it is not a split, give {option('split', 'none')}."
         )
     return parts

@@ -1,19 +1,20 @@
 """Reads the cells of a table file as text."""
 
 import io
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from classicvision.core.errors import InputError
+from classicvision.datasets.folder.documents import parse_document, record_sheets
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Cells = list[list[str]]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-RECORDS = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *RECORDS)
+DELIMITED = (".csv", ".tsv", ".txt")
+RECORDS = (".jsonl", ".ndjson", ".json", ".xml")
+TABLE_SUFFIXES = (*DELIMITED, *WORKBOOKS, *RECORDS)
 # A comma is the likeliest to be part of a cell, so it loses a tie.
 SEPARATORS = "\t;|,"
 LINES_INSPECTED = 100
@@ -30,7 +31,13 @@ def read_sheets(file: Path) -> dict[str, Cells]:
         text = file.read_text(encoding="utf-8-sig", errors="replace")
         if "\0" in text:
             raise InputError(SAVE_AS_UTF8)
-        return {"": _records(text, suffix) if suffix in RECORDS else _delimited(text, suffix)}
+        if suffix in RECORDS or (suffix not in DELIMITED and text.lstrip()[:1] in ("{", "[", "<")):
+            document = parse_document(text)
+            is_one_line = suffix in (".jsonl", ".ndjson") and isinstance(document, dict)
+            return record_sheets([document] if is_one_line else document, file.stem)
+        return {"": _delimited(text, suffix)}
+    except RecursionError:
+        raise InputError("it is nested too deeply") from None
     except (ValueError, OSError) as error:
         raise InputError(str(error).strip()) from None
 
@@ -48,18 +55,6 @@ def _workbook(file: Path) -> dict[str, Cells]:
     return {name if len(sheets) > 1 else "": _cells(sheet) for name, sheet in sheets.items()}
 
 
-def _records(text: str, suffix: str) -> Cells:
-    import pandas as pd
-
-    lines = filter(str.strip, text.split("\n"))
-    records = json.loads(text) if suffix == ".json" else [json.loads(line) for line in lines]
-    if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
-        raise InputError("it is not a list of records, one for each image")
-    frame = pd.DataFrame(records, dtype=object)
-    frame = frame.map(lambda v: "|".join(map(str, v)) if isinstance(v, list) else str(v), "ignore")
-    return [list(frame.columns), *_cells(frame)]
-
-
 def _delimited(text: str, suffix: str) -> Cells:
     import pandas as pd
 
@@ -69,7 +64,7 @@ def _delimited(text: str, suffix: str) -> Cells:
         return []
     counts = {mark: sum(mark in line for line in head) for mark in SEPARATORS}
     separator = max(counts, key=counts.__getitem__)
-    if suffix == ".txt" and 2 * counts[separator] <= len(head):
+    if suffix not in (".csv", ".tsv") and 2 * counts[separator] <= len(head):
         separator = " "
     # With a name for every column, title rows may be narrower than the table.
     columns = range(max(line.count(separator) for line in lines) + 1)

@@ -2,25 +2,34 @@
 
 import glob
 import os
-from collections import Counter, defaultdict
+import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from classicvision.core.errors import InputError
 from classicvision.datasets.base import DatasetSettings
-from classicvision.datasets.folder.inventory import Inventory, folder_of
+from classicvision.datasets.folder.inventory import Inventory
 from classicvision.datasets.folder.matching import Matcher
-from classicvision.datasets.folder.split_names import PART_WORDS, other_words, part_named, words
+from classicvision.datasets.folder.split_names import (
+    PART_WORDS,
+    names_a_split,
+    other_words,
+    part_named,
+    words,
+)
 from classicvision.datasets.folder.table import Table, parse_table
 from classicvision.datasets.folder.table_files import TABLE_SUFFIXES, read_sheets
-from classicvision.datasets.folder.wording import excluding, option, some
+from classicvision.datasets.folder.wording import excluding, option
 from classicvision.images.listing import suffix_of
 
 LABEL_WORDS = {"label", "labels", "annotation", "annotations", "split", "splits"}
 PREDICTION_WORDS = {"submission", "prediction", "predictions", "predicted", "pred", "preds"}
 PREDICTION_COLUMNS = ["path", "label", "score"]
-# More files of one kind than this in a folder are one for each image, not tables.
-MOST_TABLES = 40
+PREDICTIONS = "it looks like saved predictions"
+OTHER_TABLE = "another table was chosen"
+# Label Studio names its exports like project-1-at-2024-05-01.csv.
+EXPORT_NAME = re.compile(r"project-\d+(-at-.*)?")
 
 
 def given_tables(settings: DatasetSettings) -> list[str]:
@@ -39,17 +48,24 @@ def path_from_images(labels: str, images: Path) -> str:
     root = images.resolve()
     for start in (root, Path.cwd()):
         if _matching(labels, start):
-            path = start / labels
-            return Path(os.path.relpath(path.parent.resolve() / path.name, root)).as_posix()
+            path = (start / labels).parent.resolve() / Path(labels).name
+            try:
+                return Path(os.path.relpath(path, root)).as_posix()
+            except ValueError:  # On Windows, no relative path leads to another drive.
+                return path.as_posix()
     return labels
 
 
 def find_tables(
-    files: Inventory, matcher: Matcher, settings: DatasetSettings
-) -> tuple[list[Table], list[str]]:
-    """The tables that name images, and a sentence for each reason to pass over others."""
+    files: Inventory, naming: Collection[str], matcher: Matcher, settings: DatasetSettings
+) -> tuple[list[Table], dict[str, str]]:
+    """The tables that name images, and the reason for each file that is passed over.
+
+    `naming` holds the files whose text names most of the images. These are tried as tables too.
+    """
+    candidates = sorted({*_candidates(files), *naming})
     if settings.labels is None:
-        return _search(_candidates(files), files.root, matcher, settings)
+        return _search(candidates, files.root, matcher, settings)
     given = [file for file in given_tables(settings) if file not in files.excluded]
     tables = []
     for file in given:
@@ -58,16 +74,25 @@ def find_tables(
         except InputError as error:
             raise _unusable(file, error) from None
     if settings.split or any(t.split_column(settings) or t.part(settings) for t in tables):
-        return tables, []
+        return tables, {}
     # Choosing the table of labels must not lose a split that other tables list.
-    others = [file for file in _candidates(files) if file not in given and part_named(_stem(file))]
-    lists, notes = _search(others, files.root, matcher, settings)
-    return tables + [replace(t, columns={t.path: t.columns[t.path]}) for t in lists], notes
+    others = [file for file in candidates if file not in given]
+    lists, passed_over = _search(others, files.root, matcher, settings)
+    for table in lists:
+        column = table.split_column(settings)
+        if column or part_named(_stem(table.file)) or part_named(table.sheet):
+            kept = {heading: table.columns[heading] for heading in (table.path, column) if heading}
+            tables.append(replace(table, columns=kept))
+        else:
+            passed_over[table.name] = OTHER_TABLE
+    return tables, passed_over
 
 
 def is_named_for_labels(file: str) -> bool:
     stem = _stem(file)
-    return bool(part_named(stem) or LABEL_WORDS.intersection(words(stem)))
+    return bool(
+        part_named(stem) or LABEL_WORDS.intersection(words(stem)) or EXPORT_NAME.fullmatch(stem)
+    )
 
 
 class _NamesNoImage(InputError):
@@ -83,35 +108,42 @@ def _matching(name_or_glob: str, start: Path) -> list[str]:
 
 
 def _candidates(files: Inventory) -> list[str]:
-    tables = [path for path in files.others if suffix_of(path) in TABLE_SUFFIXES]
-    counts = Counter((folder_of(path), suffix_of(path)) for path in tables)
-    tables = [path for path in tables if counts[folder_of(path), suffix_of(path)] <= MOST_TABLES]
-    return [path for path in tables if suffix_of(path) != ".txt" or is_named_for_labels(path)]
+    tables = [path for path in files.documents if suffix_of(path) in TABLE_SUFFIXES]
+    return [p for p in tables if suffix_of(p) not in (".txt", ".xml") or is_named_for_labels(p)]
 
 
 def _search(
     candidates: list[str], root: Path, matcher: Matcher, settings: DatasetSettings
-) -> tuple[list[Table], list[str]]:
-    tables, passed_over = [], defaultdict(list)
+) -> tuple[list[Table], dict[str, str]]:
+    tables, errors, predictions = [], {}, {}
     for file in candidates:
         try:
             is_named = PREDICTION_WORDS.intersection(words(_stem(file)))
             found = [] if is_named else _read(root, file, matcher, settings)
         except InputError as error:
-            if _must_be_read(file, error):
-                raise _unusable(file, error) from None
-            passed_over[str(error)].append(file)
+            errors[file] = error
             continue
         if is_named or list(found[0].columns) == PREDICTION_COLUMNS:
-            passed_over["it looks like saved predictions"].append(file)
+            predictions[file] = PREDICTIONS
         else:
             tables += found
-    return tables, [f"Passed over {some(names)}: {why}." for why, names in passed_over.items()]
+    # A list may be there twice, as train.txt and train.json. One of them is enough.
+    read = {PurePosixPath(table.file).with_suffix("") for table in tables}
+    for file, problem in errors.items():
+        matters = settings.labels is None or part_named(_stem(file))
+        if (
+            matters
+            and _must_be_read(file, problem)
+            and PurePosixPath(file).with_suffix("") not in read
+        ):
+            raise _unusable(file, problem)
+    return tables, {file: str(problem) for file, problem in errors.items()} | predictions
 
 
 def _unusable(file: str, error: InputError) -> InputError:
     return InputError(
-        f"Cannot use {file}: {error}. If it is not a table of these images, leave it out with "
+        f"Cannot use {file}: {error}. A table needs a column with each image's path or name. If "
+        "this file holds neither your labels nor your split, leave it out with "
         f"{excluding([file])}."
     )
 
@@ -127,8 +159,10 @@ def _read(root: Path, file: str, matcher: Matcher, settings: DatasetSettings) ->
 def _must_be_read(file: str, error: InputError) -> bool:
     """Whether going on without this table could lose the user's labels or split."""
     stem = _stem(file)
-    if isinstance(error, _NamesNoImage) or suffix_of(file) == ".json":
-        return not other_words(stem) and not PART_WORDS.keys().isdisjoint(words(stem))
+    if isinstance(error, _NamesNoImage) or suffix_of(file) in (".json", ".xml"):
+        is_part = not other_words(stem) and not PART_WORDS.keys().isdisjoint(words(stem))
+        # A file of the whole split is refused later, and only if no other gives the split.
+        return is_part and not names_a_split(stem)
     return is_named_for_labels(file) or stem.lower() == "metadata"
 
 
