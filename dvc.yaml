@@ -85,12 +85,12 @@ stages:
   extract:
     foreach: ${features}
     do:
-      cmd: python -m classicvision.stages.features ${key}
+      cmd: python -m classicvision.stages.extract ${key}
       params:
         - features.${key}
       deps:
         - data/images
-        - stages/features.py
+        - stages/extract.py
         - classicvision/workflow/extraction.py
         - classicvision/features/${item.method}.py
         - classicvision/features/base.py
@@ -107,12 +107,12 @@ stages:
   encode:
     foreach: ${encodings}
     do:
-      cmd: python -m classicvision.stages.features ${key}
+      cmd: python -m classicvision.stages.extract ${key}
       params:
         - encodings.${key}
       deps:
         - data/images
-        - stages/features.py
+        - stages/extract.py
         - classicvision/workflow/extraction.py
         - classicvision/encoders/${item.method}.py
         - classicvision/encoders/base.py
@@ -132,13 +132,13 @@ stages:
   vocabulary:
     foreach: ${vocabulary.sizes}
     do:
-      cmd: python -m classicvision.stages.features bow${item}
+      cmd: python -m classicvision.stages.extract bow${item}
       params:
         - vocabulary.sizes
         - vocabulary.encoder
       deps:
         - data/images
-        - stages/features.py
+        - stages/extract.py
         - classicvision/workflow/extraction.py
         - classicvision/encoders/sweep.py
         - classicvision/encoders/bag_of_words.py
@@ -159,13 +159,13 @@ stages:
   reduce:
     foreach: ${reductions}
     do:
-      cmd: python -m classicvision.stages.features ${key}
+      cmd: python -m classicvision.stages.extract ${key}
       params:
         - reductions.${key}
       deps:
         - data/features/${item.features}
         - data/split.npz
-        - stages/features.py
+        - stages/extract.py
         - classicvision/workflow/derivation.py
         - classicvision/reduction/${item.method}.py
         - classicvision/numerics
@@ -179,7 +179,7 @@ stages:
   combine:
     foreach: ${combinations}
     do:
-      cmd: python -m classicvision.stages.features ${key}
+      cmd: python -m classicvision.stages.extract ${key}
       params:
         - combinations.${key}
       deps:
@@ -189,7 +189,7 @@ stages:
         - data/features/${item.features[-2]}
         - data/features/${item.features[-1]}
         - data/split.npz
-        - stages/features.py
+        - stages/extract.py
         - classicvision/workflow/derivation.py
         - classicvision/reduction/concatenation.py
         - classicvision/numerics

@@ -10,8 +10,9 @@ import numpy as np
 from common import load_images, race, timed
 from sklearn.kernel_ridge import KernelRidge
 
-from classicvision.core.parallel import parallel_map, worker_count
+from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import build
+from classicvision.core.threads import worker_count
 from classicvision.models import KernelRidgeClassifier
 from classicvision.numerics.products import integer_product, transposed
 from classicvision.report.markdown import table

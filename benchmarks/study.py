@@ -2,7 +2,7 @@
 
     python benchmarks/study.py [STUDY] [--json FILE] [DVC OPTIONS]
 
-For a cold run, give a new study, or delete data/.memo and give `--force`.
+For a cold run, give a new study, or delete data/.store and give `--force`.
 """
 
 import argparse

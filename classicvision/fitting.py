@@ -12,6 +12,7 @@ from typing import Any
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Fraction
 from classicvision.core.files import cache_folder
+from classicvision.core.frames import array_output
 from classicvision.core.settings import check_value
 from classicvision.core.threads import single_blas
 from classicvision.datasets.base import DatasetSettings, account_for
@@ -82,7 +83,7 @@ def fit(
         account = account_for(DatasetSettings(**given))
     else:
         account = account_for_images(images, labels, groups, DatasetSettings(**given))
-    with single_blas(), _working_places(store) as (workspace, kept):
+    with single_blas(), array_output(), _working_places(store) as (workspace, kept):
         text, survey = plan(account.samples, given, pretrained, kept)
         if verbose:
             print(*account.notes, survey.summary, sep="\n", file=sys.stderr)

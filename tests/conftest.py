@@ -14,6 +14,12 @@ for name in ("CLASSICVISION_DATA", "CLASSICVISION_MIRRORS", "AWS_PROFILE", "AWS_
     os.environ.pop(name, None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """`fit` must not fill the cache folder of whoever runs the tests."""
+    os.environ["CLASSICVISION_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 class Publisher(SimpleHTTPRequestHandler):
     """Serves a folder, spoiling one response for each fault that the server has queued."""
 

@@ -13,7 +13,6 @@ from ruamel.yaml import YAML
 from sklearn.datasets import load_digits
 
 from classicvision.study.study import Study
-from classicvision.workflow.params import Combination
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {
@@ -92,30 +91,17 @@ def make_study(folder, params):
 
 def run_stages(folder, params):
     """Run a study's stages in this process, without DVC, up to the metrics."""
-    from classicvision.stages import (
-        combine,
-        curve,
-        evaluate,
-        extract,
-        novelty,
-        prepare,
-        reduce,
-        train,
-    )
+    from classicvision.stages import bank, curve, experiment, prepare
 
     folder.mkdir(exist_ok=True)
     YAML().dump(params, folder / "params.yaml")
     study = Study(folder)
     prepare.main(study)
-    novelty.main(study)
-    for name, entry in study.params.feature_sets.items():
-        stage = combine if isinstance(entry, Combination) else reduce if entry.source else extract
-        stage.main(study, name)
+    bank.main(study)
     for name in study.params.curves:
         curve.main(study, name)
     for name in study.params.experiments:
-        train.main(study, name)
-        evaluate.main(study, name)
+        experiment.main(study, name)
     return study
 
 

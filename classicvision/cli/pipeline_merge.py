@@ -15,8 +15,15 @@ from classicvision.core.errors import InputError
 
 # Every comment that a release's pipeline has had. Any other comment is the user's.
 RELEASED_COMMENTS = Path(__file__).with_name("released_comments.txt")
-# In every release, a stage of ours runs nothing but the script of its name, or the one given here.
-SCRIPTS = {"aggregate": "extract", "train_bow": "train", "evaluate_bow": "evaluate"}
+# A stage of ours runs the script of its name or, in some release or pipeline, one of these.
+OTHER_SCRIPTS = {
+    **dict.fromkeys(["aggregate", "encode", "vocabulary", "reduce", "combine"], ("extract",)),
+    "train": ("experiment",),
+    "train_bow": ("train", "experiment"),
+    "evaluate_bow": ("evaluate",),
+    "report": ("conclude",),
+}
+ACTIVATION_CHECK = r'python -c "import classicvision" \|\| echo .*'
 MERGED_SECTIONS = ("vars", "stages")
 CANNOT_MERGE = (
     "dvc.yaml: your additions cannot be carried over. Write each stage and section on lines of "
@@ -40,9 +47,7 @@ def with_users_additions(new: str, old: str) -> str:
     old_lines = _without_comments(old.split("\n"), our_comments)
     pipeline, before = YAML().load(new), YAML().load("\n".join(old_lines))
     stages = {
-        name: stage
-        for name, stage in before["stages"].items()
-        if not _is_our_stage(name, stage, pipeline["stages"])
+        name: stage for name, stage in before["stages"].items() if not _is_our_stage(name, stage)
     }
     sections = {key: value for key, value in before.items() if key not in MERGED_SECTIONS}
     _refuse_clashes("stages", set(stages) & set(pipeline["stages"]))
@@ -68,19 +73,22 @@ def with_users_additions(new: str, old: str) -> str:
     return merged
 
 
-def _is_our_stage(name: Any, stage: Any, new_stages: dict[str, Any]) -> bool:
-    command, script = _command(stage), re.escape(SCRIPTS.get(name, str(name)))
-    if name in new_stages and command == _command(new_stages[name]):
-        return True
+def _is_our_stage(name: Any, stage: Any) -> bool:
+    scripts = "|".join(map(re.escape, [str(name), *OTHER_SCRIPTS.get(name, ())]))
     # Our arguments are a section's name and DVC's variables. A user's stage names its own values.
     arguments = r"( (features|encodings|\S*\$\{[\w.]+\}))*"
-    return bool(re.fullmatch(rf"python -m classicvision\.stages\.{script}{arguments}", command))
+    ours = rf"({ACTIVATION_CHECK}\n)?python -m classicvision\.stages\.({scripts}){arguments}"
+    return bool(re.fullmatch(ours, _command(stage)))
 
 
 def _command(stage: Any) -> str:
-    if isinstance(stage, dict):
-        return _command(stage["do"]) if "do" in stage else str(stage.get("cmd"))
-    return ""
+    """One line for each of the stage's commands."""
+    if not isinstance(stage, dict):
+        return ""
+    if "do" in stage:
+        return _command(stage["do"])
+    commands = stage.get("cmd")
+    return "\n".join(map(str, commands)) if isinstance(commands, list) else str(commands)
 
 
 def _users_variables(variables: Any) -> list[int]:

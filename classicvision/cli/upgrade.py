@@ -2,27 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from io import StringIO
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from packaging.version import InvalidVersion, Version
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.scalarstring import FoldedScalarString
 
 from classicvision import __version__
 from classicvision.cli.cache_damage import set_damage_aside
 from classicvision.cli.cache_links import break_links, cache_folder
 from classicvision.cli.dvc_config import configure, read_configs
+from classicvision.cli.params_upgrade import upgraded_params
 from classicvision.cli.pipeline_merge import with_users_additions
 from classicvision.core.errors import InputError, listing
-from classicvision.core.files import write_text
-from classicvision.datasets.base import DatasetSettings, account_for
-from classicvision.datasets.reading import read_pictures
-from classicvision.datasets.splitting import pins, split_pictures
-from classicvision.images.ranges import survey_pixels
+from classicvision.core.files import remove, write_text
 from classicvision.study.layout import LOCK, PARAMS, PIPELINE, VERSION
 from classicvision.study.scaffold import LINKING_CACHE, LISTS, enclosing_repository, generated_files
 from classicvision.study.study import Study
@@ -31,6 +24,7 @@ from classicvision.study.watching import watched_paths
 from classicvision.study.workflow import renew_workflow
 
 BACKUPS = Path("data/before-upgrade")
+OLD_STORE = Path("data/.memo")
 DAMAGED = Path("data/damaged")
 CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 
@@ -52,6 +46,7 @@ def upgrade_study() -> None:
     if changed := {name: text for name, text in files.items() if text != _read(root / name)}:
         backup = _replace(root, changed)
         print(f"Upgraded to {__version__}. {backup} keeps what these were:{listing(changed)}")
+    remove(root / OLD_STORE)
     for note in chain(_mend_repository(study, repository), renew_workflow(root, was_current)):
         notes.append(note)
         print(note)
@@ -71,8 +66,8 @@ def _upgraded_files(study: Study, was_current: bool) -> dict[str, str]:
         root, watched_paths(study.dataset, root), study.dataset.is_read_in_place
     )
     files[str(PIPELINE)] = with_users_additions(files[str(PIPELINE)], _read(root / PIPELINE))
-    if not was_current and study.dataset.can_change and not study.dataset.dictionary_images:
-        files[str(PARAMS)] = _with_pins(_read(root / PARAMS), study.dataset)
+    if not was_current:
+        files[str(PARAMS)] = upgraded_params(_read(root / PARAMS), study.dataset)
     for name, lines in LISTS.items():
         old = _read(root / name).splitlines()
         files[name] = "".join(f"{line}\n" for line in old + [x for x in lines if x not in old])
@@ -93,8 +88,8 @@ def _mend_repository(study: Study, repository: Path | None) -> Iterator[str]:
     if repository is None:
         return
     root, dataset = study.root, study.dataset
-    yield from configure(repository, has_own_images=dataset.name == "folder")
-    if dataset.name == "folder":
+    yield from configure(repository, has_own_images=dataset.is_read_in_place)
+    if dataset.is_read_in_place:
         inputs = [dataset.path, *watched_paths(dataset, root)]
         yield from break_links(repository, [root, *(root / path for path in inputs)])
         yield from set_damage_aside(repository, cache_folder(repository), root / DAMAGED)
@@ -147,40 +142,6 @@ def _problem(path: Path) -> str | None:
 def _refuse_to_downgrade(old_release: str | None) -> None:
     if Version(old_release or "0") > Version(installed_release()):
         raise InputError(f"This study is from classicvision {old_release}. Install that or later.")
-
-
-def _with_pins(params: str, settings: DatasetSettings) -> str:
-    """Add what `init` now writes for a folder: its pixels' range, and what fixes its split."""
-    try:
-        samples = account_for(settings).samples
-        added = survey_pixels([sample.read() for sample in samples], vars(settings))
-        settings = replace(settings, **added)
-        pictures, _ = read_pictures(samples, settings, lambda image: None)
-        added |= pins(pictures, split_pictures(pictures, settings), settings)
-    except InputError as error:
-        raise InputError(
-            f"{error}\nThe upgrade reads the images to pin their split. Nothing was changed."
-        ) from None
-    added["dictionary_images"] = FoldedScalarString(added["dictionary_images"])
-    document = _yaml().load(params)
-    # Right after the first key, they come between no comment and what it describes.
-    for key, value in reversed(added.items()):
-        if value and key not in document["dataset"]:
-            document["dataset"].insert(1, key, value)
-    return _dump(document)
-
-
-def _yaml() -> YAML:
-    """Keeps comments, quotes and order."""
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 100
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    return yaml
-
-
-def _dump(document: Any) -> str:
-    _yaml().dump(document, text := StringIO())
-    return text.getvalue()
 
 
 def _read(path: Path) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 import numpy as np
 
 from classicvision.core.estimator import Array
+from classicvision.core.frames import array_output
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -37,6 +38,7 @@ def image_steps(steps: Steps) -> dict[str, Any]:
     return {name: step["transformer"] for name, step in steps.items() if not step["inputs"]}
 
 
+@array_output()
 def run_steps(steps: Steps, images: "Images", finer: "Mapping[str, Images] | None" = None) -> Array:
     """The features of loaded images. `finer` holds them as the other image steps load them."""
 

@@ -38,7 +38,7 @@ def print_comparison(revision: str, fail_on_regression: bool, fail_on_stale: boo
         sections.append(
             _parameter_table(old.params.source if old.params else {}, new.params.source)
         )
-        if new.params.dataset.name == "folder":
+        if new.params.dataset.can_change:
             sections.append(_image_table(old.samples, new.samples))
     sections += _result_table(results, metric)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

@@ -60,7 +60,7 @@ def test_the_least_useful_blocks_make_way(tmp_path):
     model = CompactClassifier(megabytes=0.016, blocks=[300] * 3).fit(joined, y)
     assert model.kept_blocks_ == [1]
     assert model.score(joined, y) == 1
-    pruned = model.pruned()
+    pruned, _ = model.pruned()
     assert file_bytes(pruned, tmp_path) <= 16_000
     scores = pruned.class_scores(joined[:, 300:600])
     np.testing.assert_array_equal(scores, model.class_scores(joined))
@@ -78,7 +78,7 @@ def test_validation_scores_owe_nothing_to_validation_labels():
     X, y = signs(0, 400)
     wrong = np.concatenate([y[:300], np.zeros(100, bool)])
     model = CompactClassifier(class_weight="balanced")
-    scores = model.fit_and_validate(X, wrong, 300)
+    scores = model.held_out_scores(X, wrong, np.repeat([-1, 0], [300, 100]))
     alone = CompactClassifier(class_weight="balanced").fit(X[:300], y[:300])
     np.testing.assert_allclose(scores, alone.class_scores(X[300:]), atol=0.01)
     assert model.class_scores(X[300:])[:, 0].mean() > scores[:, 0].mean() + 0.1
@@ -94,7 +94,7 @@ def test_cross_validation_equals_separate_fits():
     X, y = blobs(5, 240, 12)
     folds = np.arange(len(X)) % 4 - 1
     model = CompactClassifier(blocks=[4, 8])
-    scores = model.fit_and_cross_validate(X, y, folds)
+    scores = model.held_out_scores(X, y, folds)
     alone = CompactClassifier(blocks=[4, 8]).fit(X[folds != 1], y[folds != 1])
     np.testing.assert_allclose(
         scores[folds[folds >= 0] == 1], alone.class_scores(X[folds == 1]), atol=0.02

@@ -115,7 +115,7 @@ def test_memory_changes_the_work_and_not_the_answer(iterative, monkeypatch, alph
         tiles.clear()
         answers.append(KernelRidgeClassifier(alpha=alpha, memory_gb=memory_gb).fit(X, y))
         work.append(len(tiles))
-        np.testing.assert_array_equal(answers[-1].coefficients_, answers[0].coefficients_)
+        np.testing.assert_array_equal(answers[-1].dual_coef_, answers[0].dual_coef_)
     assert work[0] < work[1] < work[2]
 
 
@@ -142,7 +142,7 @@ def test_validation_scores_owe_nothing_to_validation_labels(either_solver):
     settings = {"alpha": 0.1, "class_weight": "balanced"}
     wrong = np.concatenate([y[:230], np.zeros(70, int)])
     model = KernelRidgeClassifier(**settings)
-    scores = model.fit_and_validate(X, wrong, 230)
+    scores = model.held_out_scores(X, wrong, np.repeat([-1, 0], [230, 70]))
     alone = KernelRidgeClassifier(**settings).fit(X[:230], y[:230])
     np.testing.assert_allclose(scores, alone.class_scores(X[230:]), atol=2e-3)
     assert model.class_scores(X[230:])[:, 0].mean() > scores[:, 0].mean() + 0.1

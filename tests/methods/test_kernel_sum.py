@@ -69,7 +69,7 @@ def test_useless_blocks_lose_weight_and_pruning_changes_no_score():
     assert 2 not in model.kept_blocks_
     kept = np.repeat(model.weights_ > 0, BLOCKS)
     np.testing.assert_array_equal(
-        model.pruned().class_scores(queries[:, kept]), model.class_scores(queries)
+        model.pruned()[0].class_scores(queries[:, kept]), model.class_scores(queries)
     )
     queries[:, 12:] = 0.1
     equal = KernelRidgeClassifier(blocks=BLOCKS).fit(X, y)
@@ -97,10 +97,10 @@ def test_a_label_has_no_say_in_its_own_score(search_rows, fold_count):
     changed = y.copy()
     changed[3:6] = np.roll(y[3:6], 1)
     model = KernelSumClassifier(blocks=BLOCKS, search_rows=search_rows)
-    scores = model.fit_and_cross_validate(X, y, folds, groups)
+    scores = model.held_out_scores(X, y, folds, groups)
     assert np.mean(scores.argmax(axis=1) == y[folds >= 0]) > 0.75
     assert model.score(X, y) > 0.85
-    again = model.fit_and_cross_validate(X, changed, folds, groups)
+    again = model.held_out_scores(X, changed, folds, groups)
     np.testing.assert_allclose(again[:3], scores[:3], atol=1e-3)
 
 
@@ -108,7 +108,7 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 30)).repeat(2, axis=0), rng.integers(2, size=100).repeat(2)
     groups = np.arange(200) // 2
-    scores = KernelSumClassifier().fit_and_cross_validate(X, y, groups % 5, groups)
+    scores = KernelSumClassifier().held_out_scores(X, y, groups % 5, groups)
     assert np.mean(scores.argmax(axis=1) == y) < 0.65
 
 
@@ -124,5 +124,5 @@ def test_bad_folds_and_groups_are_refused():
     X, y = signal_and_noise(9)
     with pytest.raises(InputError, match="groups has shape"):
         KernelSumClassifier().fit(X, y, groups=[1, 2])
-    with pytest.raises(InputError, match="to train and to validate"):
-        KernelSumClassifier().fit_and_cross_validate(X, y, np.zeros(9, int))
+    with pytest.raises(InputError, match="to train on"):
+        KernelSumClassifier().held_out_scores(X, y, np.zeros(9, int))

@@ -11,14 +11,14 @@ import pytest
 from helpers import ROOT, blobs, run
 from threadpoolctl import ThreadpoolController
 
-from classicvision.core import cgroups, memory, parallel
+from classicvision.core import cgroups, memory, threads
 from classicvision.core.errors import InputError
 from classicvision.core.parallel import (
     JOBS_AHEAD_A_WORKER,
     parallel_map,
     parallel_stream,
-    worker_count,
 )
+from classicvision.core.threads import single_blas, worker_count
 from classicvision.models import KernelRidgeClassifier, KernelSVC, NearestNeighbours, SVMForest
 from classicvision.models.kernel_ridge import solver
 from classicvision.reduction import PCA, FisherLDA
@@ -72,9 +72,9 @@ CONTAINER_V1 = {
 
 @pytest.mark.parametrize("files", [NESTED_V2, NESTED_V1, CONTAINER_V1])
 def test_the_tightest_enclosing_control_group_sets_the_limits(control_groups, files, monkeypatch):
-    monkeypatch.delenv(parallel.THREADS_VARIABLE, raising=False)
-    monkeypatch.setattr(parallel, "_cpu_limit", cgroups.cpu_limit)
-    monkeypatch.setattr(parallel, "_visible_cores", lambda: 64)
+    monkeypatch.delenv(threads.THREADS_VARIABLE, raising=False)
+    monkeypatch.setattr(threads, "_cpu_limit", cgroups.cpu_limit)
+    monkeypatch.setattr(threads, "_visible_cores", lambda: 64)
     assert worker_count() == 64
     control_groups(files)
     assert (worker_count(), memory.machine_bytes()) == (2, 5000)
@@ -101,7 +101,7 @@ def test_a_busy_machine_refuses_a_job_but_keeps_its_budget(control_groups, monke
 
 
 def test_a_variable_sets_the_number_of_threads(monkeypatch):
-    monkeypatch.setenv(parallel.THREADS_VARIABLE, "5")
+    monkeypatch.setenv(threads.THREADS_VARIABLE, "5")
     together = threading.Barrier(5, timeout=20)
 
     def meet(_):
@@ -109,22 +109,22 @@ def test_a_variable_sets_the_number_of_threads(monkeypatch):
         return threading.get_ident()
 
     assert len(set(parallel_map(meet, range(20)))) == 5
-    monkeypatch.setenv(parallel.THREADS_VARIABLE, "many")
+    monkeypatch.setenv(threads.THREADS_VARIABLE, "many")
     with pytest.raises(InputError, match="CLASSICVISION_THREADS"):
         worker_count()
 
 
 def test_libraries_keep_to_the_number_of_threads(tmp_path):
     script = (
-        "import numpy, threadpoolctl; from classicvision.core import parallel;"
-        "parallel.limit_libraries(); import cv2;"
+        "import threadpoolctl; from classicvision.core import program;"
+        "program.as_program().__enter__(); import numpy, cv2;"
         "print({cv2.getNumThreads(), *(p['num_threads'] for p in threadpoolctl.threadpool_info())})"
     )
-    result = run(tmp_path, sys.executable, "-c", script, env={parallel.THREADS_VARIABLE: "1"})
+    result = run(tmp_path, sys.executable, "-c", script, env={threads.THREADS_VARIABLE: "1"})
     assert result.stdout == "{1}\n"
 
 
-def test_overlapping_maps_leave_blas_its_threads():
+def test_blas_has_one_thread_until_the_last_overlapping_use_ends():
     blas = ThreadpoolController().select(user_api="blas")
     before = [library.num_threads for library in blas.lib_controllers]
     if max(before, default=1) == 1:
@@ -132,20 +132,18 @@ def test_overlapping_maps_leave_blas_its_threads():
     second_started, first_ended = threading.Event(), threading.Event()
 
     def second():
-        stream = parallel_stream(abs, range(3))
-        next(stream)
-        second_started.set()
-        first_ended.wait(20)
-        list(stream)
+        with single_blas():
+            second_started.set()
+            first_ended.wait(20)
+            seen.extend(library.num_threads for library in blas.lib_controllers)
 
-    first = parallel_stream(abs, range(3))
-    next(first)
-    thread = threading.Thread(target=second)
-    thread.start()
-    second_started.wait(20)
-    list(first)
+    seen, thread = [], threading.Thread(target=second)
+    with single_blas():
+        thread.start()
+        second_started.wait(20)
     first_ended.set()
     thread.join()
+    assert set(seen) == {1}
     assert [library.num_threads for library in blas.lib_controllers] == before
 
 
@@ -160,7 +158,7 @@ def test_a_blas_with_a_limit_for_each_thread_is_limited_in_the_workers(monkeypat
         return SimpleNamespace(restore_original_limits=vars(library).clear)
 
     blas = SimpleNamespace(lib_controllers=[library], limit=limit, select=lambda filepath: blas)
-    monkeypatch.setattr(parallel, "_blas_libraries", lambda _: blas)
+    monkeypatch.setattr(threads, "_blas_libraries", lambda _: blas)
     assert set(parallel_map(lambda _: library.num_threads, range(9))) == {1}
     assert library.num_threads == 8
 
@@ -194,9 +192,9 @@ def test_a_job_that_cannot_fit_is_refused_with_a_setting_to_change(container_of,
 def test_kernel_ridge_recomputes_a_matrix_that_the_machine_cannot_hold(container_of, monkeypatch):
     monkeypatch.setattr(solver, "MOST_DIRECT_ROWS", 0)
     X, y = blobs(0, 1200)
-    expected = KernelRidgeClassifier().fit(X, y).coefficients_
+    expected = KernelRidgeClassifier().fit(X, y).dual_coef_
     container_of(1_500_000)
-    np.testing.assert_array_equal(KernelRidgeClassifier().fit(X, y).coefficients_, expected)
+    np.testing.assert_array_equal(KernelRidgeClassifier().fit(X, y).dual_coef_, expected)
 
 
 def test_features_that_would_overfill_the_disk_are_refused(tmp_path):

@@ -75,7 +75,8 @@ def test_validation_images_do_not_choose_the_epoch(weights):
     network = models.NetworkClassifier(epochs=4)
     expected = network.fit(X[:80], labels[:80], groups[:80]).class_scores(X[80:])
     labels[80:] = (labels[80:] + 1) % 10
-    np.testing.assert_array_equal(network.fit_and_validate(X, labels, 80, groups), expected)
+    folds = np.repeat([-1, 0], [80, 40])
+    np.testing.assert_array_equal(network.held_out_scores(X, labels, folds, groups), expected)
 
 
 @pytest.mark.parametrize("seed", range(3))

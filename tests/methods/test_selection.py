@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from classicvision.datasets.split import Split
+from classicvision.tasks.classification import Classification
 from classicvision.training.experiment import Experiment
-from classicvision.training.selection import Selection, Trainer
+from classicvision.training.selection import Selection
+from classicvision.training.trainer import Trainer
 
 LABELS = np.arange(60) % 2
 X = np.random.default_rng(0).normal(LABELS[:, None], size=(60, 8)).astype(np.float32)
@@ -14,12 +16,12 @@ X = np.random.default_rng(0).normal(LABELS[:, None], size=(60, 8)).astype(np.flo
 class Matrix:
     """Features that note the number of rows and the type of each read."""
 
-    weights, per_fold = (1.0,), False
+    weights, per_fold, step_digest = (1.0,), False, ""
 
     def __init__(self, values):
         self.values, self.reads = values, []
 
-    def blocks(self, fold=None):
+    def widths(self, fold=None):
         return [self.values.shape[1]]
 
     def read(self, rows, fold=None, dtype="f4"):
@@ -32,10 +34,12 @@ def train(features, method, **settings):
     rows, nothing = np.arange(60), np.array([])
     folds = np.where(rows < 45, -1, 0)
     split = Split(np.array(["a", "b"]), LABELS, rows, folds, rows, 0 * rows, nothing, nothing)
-    return Trainer(Experiment("x", method, settings), features, split, Selection()).train()
+    return Trainer(
+        Experiment("x", method, settings), features, Classification(split, Selection())
+    ).train()
 
 
-@pytest.mark.parametrize(("per_class", "rows_read"), [(20, [40, 15]), (25, [45, 15, 50])])
+@pytest.mark.parametrize(("per_class", "rows_read"), [(20, [40 + 15]), (25, [45 + 15, 50])])
 def test_a_cap_that_leaves_out_every_validation_image_needs_one_fit(per_class, rows_read):
     features = Matrix(X)
     trained = train(features, "kernel_sum", per_class=per_class)
@@ -58,7 +62,7 @@ def test_many_values_are_read_in_half_precision_where_that_is_harmless(
     monkeypatch, method, values, expected
 ):
     exact = train(Matrix(values), method)
-    monkeypatch.setattr("classicvision.training.selection.MOST_FLOAT32_VALUES", 100)
+    monkeypatch.setattr("classicvision.training.trainer.MOST_FLOAT32_VALUES", 100)
     features = Matrix(values)
     trained = train(features, method)
     assert features.reads[-1] == (60, expected)

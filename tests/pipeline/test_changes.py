@@ -25,6 +25,7 @@ from classicvision.datasets.base import DatasetSettings, account_for
 from classicvision.features import PatchFeatures
 from classicvision.images.resize import Resize
 from classicvision.stages import prepare
+from classicvision.store import Store
 from classicvision.study.survey import survey
 
 FISHER = {
@@ -43,14 +44,17 @@ SECTIONS = {
 
 def pinned_params(images):
     given = {"name": "folder", "path": str(images)}
-    dataset = survey(account_for(DatasetSettings(**given)).samples, given).dataset
+    store = Store(images.with_name("surveyed"))
+    dataset = survey(account_for(DatasetSettings(**given)).samples, given, store).dataset
     return small_params(dataset=dataset, **SECTIONS)
 
 
 def outputs(root):
     paths = [path for folder in ("data", "metrics") for path in (root / folder).rglob("*")]
     return {
-        p.relative_to(root): p.read_bytes() for p in paths if p.is_file() and ".memo" not in p.parts
+        p.relative_to(root): p.read_bytes()
+        for p in paths
+        if p.is_file() and ".store" not in p.parts
     }
 
 
@@ -78,7 +82,7 @@ def test_only_added_images_are_described_and_a_cold_run_gives_the_same_bytes(tmp
     assert outputs(tmp_path / "warm") == outputs(run_stages(tmp_path / "cold", params).root)
 
 
-def test_another_setting_is_not_answered_from_the_memo(tmp_path):
+def test_another_setting_is_not_answered_from_the_store(tmp_path):
     params = pinned_params(class_folders(tmp_path / "images", {"a": 8, "b": 8}))
     before = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
     params["encodings"] = {
@@ -93,14 +97,14 @@ def test_another_setting_is_not_answered_from_the_memo(tmp_path):
 @pytest.mark.parametrize("arrivals", [1, 99])
 def test_images_that_arrive_during_prepare_are_read_or_stop_it(tmp_path, monkeypatch, arrivals):
     images = class_folders(tmp_path / "images", {"a": 8, "b": 8})
-    params, seeds, pack = pinned_params(images), list(range(arrivals)), prepare.pack_images
+    params, seeds, pack = pinned_params(images), list(range(arrivals)), prepare.prepare
 
     def pack_while_copying(*arguments):
         if seeds:
             save_image(images / f"a/late{len(seeds)}.png", noise(seeds.pop()))
         return pack(*arguments)
 
-    monkeypatch.setattr(prepare, "pack_images", pack_while_copying)
+    monkeypatch.setattr(prepare, "prepare", pack_while_copying)
     if arrivals == 1:
         assert len(run_stages(tmp_path / "study", params).split.labels) == 17
     else:

@@ -8,8 +8,9 @@ from distributed import Client, LocalCluster
 from helpers import make_study, refusal, run, small_params
 
 from classicvision.core import cluster as cluster_module
+from classicvision.core.cluster import SCHEDULER_VARIABLE
 from classicvision.core.errors import InputError
-from classicvision.core.parallel import SCHEDULER_VARIABLE, parallel_map
+from classicvision.core.parallel import parallel_map
 
 PARAMS = small_params(
     experiments={

@@ -104,7 +104,7 @@ def test_shifted_copies_follow_their_original_and_caps_count_originals(tmp_path)
     images = class_folders(tmp_path / "images", {"a": 20, "b": 10})
     study = run_stages(tmp_path / "study", folder_params(images, shifted_copies=2))
     split = study.split
-    assert split.copies.tolist() == [0, 1, 2] * 24
+    assert split.shifts.tolist() == [0, 1, 2] * 24
     assert len(split.validation()) == 5
     assert np.bincount(split.labels[split.capped(split.training(), 7)]).tolist() == [21, 18]
     original, _, second = study.workspace.images(slice(3))

@@ -37,19 +37,11 @@ def build(root, **sections):
     params = sections | {"dataset": dataset | sections.get("dataset", {})}
     YAML().dump(params, root / "params.yaml")
     run_stage(root, "prepare")
-    run_stage(root, "novelty")
-    for stage, section in (
-        ("extract", "features"),
-        ("reduce", "reductions"),
-        ("combine", "combinations"),
-        ("train", "experiments"),
-        ("evaluate", "experiments"),
-        ("curve", "curves"),
-    ):
+    run_stage(root, "bank")
+    for stage, section in (("experiment", "experiments"), ("curve", "curves")):
         for name in sections.get(section, {}):
             run_stage(root, stage, name)
-    for stage in ("review", "illustrate", "report"):
-        run_stage(root, stage)
+    run_stage(root, "conclude")
     return root
 
 
@@ -243,7 +235,7 @@ def test_the_map_finds_the_region_that_decides(tmp_path):
         features={"grey": {"method": "pixels"}},
         experiments=experiments,
     )
-    heat = occlusion_map(Study(tmp_path).model("ridge"), image, predicted=1, actual=0)
+    heat = occlusion_map(Study(tmp_path).model("ridge"), {"images": image}, predicted=1, actual=0)
     assert heat[0, -1] == 1
     assert heat[3:].max() < 0.1 > heat[:, :2].max()
 
