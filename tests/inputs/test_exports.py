@@ -162,6 +162,10 @@ def test_files_that_agree_with_class_folders_change_nothing(tmp_path, files):
     assert labels(folder(tmp_path, files, SORTED)) == SORTED
 
 
+def test_an_empty_export_does_not_make_classes_of_batches(tmp_path):
+    assert "annotations.xml: it is empty" in refusal(folder(tmp_path, {"annotations.xml": ""}))
+
+
 def test_cvat_gives_subsets_and_untagged_images(tmp_path):
     text = cvat(subsets={path: "Test" for path in TRUTH if PARTS[path] == "test"})
     text = text.replace('<tag label="a" source="manual"></tag>', "", 1)

@@ -54,7 +54,7 @@ def text_start(file: Path) -> str:
 
 def _names_below(images: list[str], folders: set[str]) -> dict[str, set[str]]:
     """For each of these folders, the last token in the name of each image below it."""
-    inside = defaultdict(list)
+    inside: dict[str, list[str]] = defaultdict(list)
     for image in images:
         folder, _, name = image.rpartition("/")
         inside[folder] += TOKEN.findall(_key(name))[-1:]

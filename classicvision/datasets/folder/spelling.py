@@ -22,9 +22,10 @@ DOUBTFUL = set("na none null unknown unclassified uncategorized uncategorised un
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 QUANTITY = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 LIST = re.compile(r"""(\{.*)?\[\s*["'].*["']\s*,.*]}?""")
-# With fewer numbers than the first, any labels may be classes; with more than the second,
-# fractions are not.
-FEW_NUMBERS, MANY_FRACTIONS = 8, 100
+# Fewer different numbers than this may always be classes, such as grades.
+FEW_NUMBERS = 8
+# More different fractions than this are a measurement, however often each occurs.
+MANY_FRACTIONS = 100
 
 
 def plain_spelling(text: str) -> str:

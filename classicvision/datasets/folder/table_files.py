@@ -21,6 +21,10 @@ LINES_INSPECTED = 100
 SAVE_AS_UTF8 = "it is not UTF-8. Save it as CSV UTF-8"
 
 
+class EmptyFile(InputError):
+    """What a failed export leaves."""
+
+
 def read_sheets(file: Path) -> dict[str, Cells]:
     """The rows of each sheet by its name, which is empty if the file has only one."""
     suffix = file.suffix.lower()
@@ -31,11 +35,15 @@ def read_sheets(file: Path) -> dict[str, Cells]:
         text = file.read_text(encoding="utf-8-sig", errors="replace")
         if "\0" in text:
             raise InputError(SAVE_AS_UTF8)
+        if not text.strip() and suffix != ".txt":
+            raise EmptyFile("it is empty")
         if suffix in RECORDS or (suffix not in DELIMITED and text.lstrip()[:1] in ("{", "[", "<")):
             document = parse_document(text)
             is_one_line = suffix in (".jsonl", ".ndjson") and isinstance(document, dict)
             return record_sheets([document] if is_one_line else document, file.stem)
         return {"": _delimited(text, suffix)}
+    except InputError:
+        raise
     except RecursionError:
         raise InputError("it is nested too deeply") from None
     except (ValueError, OSError) as error:

@@ -16,10 +16,11 @@ from classicvision.datasets.folder.split_names import (
     names_a_split,
     other_words,
     part_named,
+    plain_part,
     words,
 )
 from classicvision.datasets.folder.table import Table, parse_table
-from classicvision.datasets.folder.table_files import TABLE_SUFFIXES, read_sheets
+from classicvision.datasets.folder.table_files import TABLE_SUFFIXES, EmptyFile, read_sheets
 from classicvision.datasets.folder.wording import excluding, option
 from classicvision.images.listing import suffix_of
 
@@ -159,6 +160,8 @@ def _read(root: Path, file: str, matcher: Matcher, settings: DatasetSettings) ->
 def _must_be_read(file: str, error: InputError) -> bool:
     """Whether going on without this table could lose the user's labels or split."""
     stem = _stem(file)
+    if isinstance(error, EmptyFile):
+        return not LABEL_WORDS.isdisjoint(words(stem)) or bool(plain_part(stem))
     if isinstance(error, _NamesNoImage) or suffix_of(file) in (".json", ".xml"):
         is_part = not other_words(stem) and not PART_WORDS.keys().isdisjoint(words(stem))
         # A file of the whole split is refused later, and only if no other gives the split.
