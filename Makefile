@@ -1,5 +1,5 @@
 # The first of these that the pins cover builds the environment.
-PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14
+PYTHON ?= python3.14 python3
 VENV := .venv
 LOWEST := build/lowest
 PYTEST := pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
@@ -7,11 +7,11 @@ PYTEST := pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PINS := requirements.txt requirements-extras.txt
 INSTALL := $(VENV)/bin/python -m pip install --quiet $(addprefix --constraint ,$(PINS)) --editable
-IS_COVERED := -c 'import sys; sys.exit(not (3, 11, 4) <= sys.version_info < (3, 15))' 2>/dev/null
+IS_COVERED := -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null
 # An environment that another Python made, or whose Python is gone, is made anew.
 IS_USABLE := $(shell test -e $(VENV)/bin/pip && $(VENV)/bin/python $(IS_COVERED) && echo yes)
 
-.PHONY: demo repro test test-lowest lint pytest deep environment
+.PHONY: demo repro test test-lowest lint docs pytest deep environment
 
 demo: $(VENV)/installed
 	rm -rf build/demo
@@ -21,9 +21,9 @@ demo: $(VENV)/installed
 repro: $(VENV)/installed
 	$(VENV)/bin/dvc repro
 
-# Side by side, since the linters use one core.
+# Side by side, since the linters and Sphinx use one core.
 test: $(VENV)/installed-dev
-	$(MAKE) --jobs 2 lint pytest
+	$(MAKE) --jobs 2 pytest lint docs
 
 lint: $(VENV)/installed-dev
 	$(VENV)/bin/ruff check .
@@ -31,11 +31,13 @@ lint: $(VENV)/installed-dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+docs: $(VENV)/installed-dev
+	$(VENV)/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
+
 pytest: $(VENV)/installed-dev
 	$(VENV)/bin/$(PYTEST)
 
-# The same tests, with every direct dependency at its lower bound. Use Python 3.11 or 3.12: later
-# ones lack wheels for some of those versions.
+# The same tests, with every direct dependency at its lower bound.
 test-lowest: $(VENV)/installed
 	$(VENV)/bin/python -m pip install --quiet uv
 	$(VENV)/bin/uv venv --quiet --clear --seed --python $(VENV)/bin/python $(LOWEST)
@@ -50,7 +52,7 @@ environment:
 	for python in $(PYTHON); do \
 		if $$python $(IS_COVERED); then exec $$python -m venv --clear $(VENV); fi; \
 	done; \
-	echo "Python 3.11.4 to 3.14 is needed, and none of these is: $(PYTHON)." >&2; \
+	echo "Python 3.14 is needed, and none of these is: $(PYTHON)." >&2; \
 	echo "Install one, or name it: make PYTHON=/path/to/python" >&2; \
 	exit 1
 

@@ -27,7 +27,7 @@ class FaissNeighbours:
     def __init__(self, k: int, p: int) -> None:
         self.k, self.metric = k, faiss.METRIC_L2 if p == 2 else faiss.METRIC_L1
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "FaissNeighbours":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> FaissNeighbours:
         self.X, self.y = X, y
         return self
 
@@ -36,7 +36,7 @@ class FaissNeighbours:
 
 
 class OneHotRidge:
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "OneHotRidge":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> OneHotRidge:
         targets = np.eye(y.max() + 1, dtype=X.dtype)[y]
         gamma = 0.5 / total_variance(X, column_means(X))
         self.model = KernelRidge(alpha=0.01, kernel="rbf", gamma=gamma).fit(X, targets)

@@ -16,10 +16,10 @@ class Task(NamedTuple):
     test: list[np.ndarray] | np.ndarray
     actual: np.ndarray
 
-    def first(self, rows: int) -> "Task":
+    def first(self, rows: int) -> Task:
         return self._replace(X=self.X[:rows], y=self.y[:rows])
 
-    def through(self, method: object) -> "Task":
+    def through(self, method: object) -> Task:
         return self._replace(X=method.fit_transform(self.X), test=method.transform(self.test))
 
 

@@ -108,7 +108,7 @@ class _Scratch:
     old: Path
 
     @classmethod
-    def named(cls, folder: Path, stem: str) -> "_Scratch":
+    def named(cls, folder: Path, stem: str) -> _Scratch:
         return cls(*(folder / f"{stem}.{role}.partial" for role in ("lock", "new", "old")))
 
     def clear(self) -> None:

@@ -4,17 +4,15 @@ import hashlib
 from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
-from typing import Any, TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on the first call. The code releases the GIL, and divides by zero as NumPy does."""
     return cast(Function, JitFunction(function, fastmath=False))
 
 
-def vectorised(function: Function) -> Function:
+def vectorised[Function: Callable[..., Any]](function: Function) -> Function:
     """As `compiled`, but sums may be reordered, and no value may be infinite or NaN."""
     return cast(Function, JitFunction(function, fastmath=True))
 

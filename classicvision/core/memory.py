@@ -44,5 +44,5 @@ def require_memory(
 def _free_swap() -> int:
     try:
         return int(psutil.swap_memory().free)
-    except (OSError, RuntimeError):  # on Windows, if its performance counters are turned off
+    except OSError, RuntimeError:  # on Windows, if its performance counters are turned off
         return 0

@@ -8,14 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakSet
 
 from classicvision.core.cluster import SCHEDULER_VARIABLE, Submit, cluster_pool
 from classicvision.core.threads import become_worker, is_worker, single_blas, worker_count
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 JOBS_AHEAD_A_WORKER = 4
 
@@ -29,7 +26,9 @@ def chunks(stop: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
-def progress(items: Iterable[Item], label: str | None, total: int | None = None) -> Iterable[Item]:
+def progress[Item](
+    items: Iterable[Item], label: str | None, total: int | None = None
+) -> Iterable[Item]:
     """Show a progress bar on a terminal once the loop has run for a second."""
     if label is None or not sys.stderr.isatty():
         return items
@@ -38,7 +37,7 @@ def progress(items: Iterable[Item], label: str | None, total: int | None = None)
     return tqdm(items, desc=label, total=total, delay=1, leave=False)
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     label: str | None = None,
@@ -48,7 +47,7 @@ def parallel_map(
     return list(parallel_stream(function, items, label, **where))
 
 
-def parallel_stream(
+def parallel_stream[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     label: str | None = None,
@@ -72,7 +71,7 @@ def parallel_stream(
     return iter(progress(results, label, len(items)))
 
 
-def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+def side_by_side[Result](jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     """Run long jobs that make parallel maps of their own, so that each fills the others' gaps."""
     if len(jobs) <= 1 or is_worker():
         return [job() for job in jobs]

@@ -55,7 +55,7 @@ class DatasetSettings:
     skip_unreadable: bool = False
     seed: Seed = 0
 
-    def resize(self) -> "Resize":
+    def resize(self) -> Resize:
         """The step that turns this data set's files into pixels, in training and in prediction."""
         from classicvision.images.resize import Resize
 

@@ -82,5 +82,11 @@ def _load_looks(folder: Path) -> list[Look]:
     with np.load(folder / LOOKS, allow_pickle=False) as arrays:
         thumbnails = map(bytes, arrays["thumbnails"])
         return list(
-            map(Look, arrays["digests"].tolist(), thumbnails, arrays["blank_levels"].tolist())
+            map(
+                Look,
+                arrays["digests"].tolist(),
+                thumbnails,
+                arrays["blank_levels"].tolist(),
+                strict=True,
+            )
         )

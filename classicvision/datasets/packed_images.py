@@ -26,7 +26,7 @@ class Catalogue(NamedTuple):
     can_change: Array
 
     @classmethod
-    def load(cls, folder: Path) -> "Catalogue":
+    def load(cls, folder: Path) -> Catalogue:
         with np.load(folder / CATALOGUE, allow_pickle=False) as arrays:
             return cls(**arrays)
 
@@ -44,8 +44,8 @@ class PackedImages(Sequence[Array]):
     @overload
     def __getitem__(self, rows: int) -> Array: ...
     @overload
-    def __getitem__(self, rows: slice | Array) -> "PackedImages": ...
-    def __getitem__(self, rows: int | slice | Array) -> "Array | PackedImages":
+    def __getitem__(self, rows: slice | Array) -> PackedImages: ...
+    def __getitem__(self, rows: int | slice | Array) -> Array | PackedImages:
         if isinstance(rows, int):
             return next(iter(self[np.array([rows])]))
         return PackedImages(self.folder, self.index_rows[rows])

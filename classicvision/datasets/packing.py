@@ -103,7 +103,7 @@ def _keys(version: Decoded, shown: Array, shifts: Array, settings: DatasetSettin
             else digest
         )
 
-    return np.array(list(map(key, shown.tolist(), shifts.tolist())), KEY)
+    return np.array(list(map(key, shown.tolist(), shifts.tolist(), strict=True)), KEY)
 
 
 def _shifted(images: Iterable[Array], shifts: Array, settings: DatasetSettings) -> Iterable[Array]:

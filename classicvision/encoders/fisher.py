@@ -122,7 +122,7 @@ class FisherVectors(Encoder):
         mass = mass + 1e-3
         self.means_ = sums / mass
         self.variances_ = np.maximum(squares / mass - self.means_**2, 0) + VARIANCE_FLOOR
-        self.priors_ = (mass / mass.sum()).ravel()
+        self.priors_: Array = (mass / mass.sum()).ravel()
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         normalise = self._saturated if self.saturate else self._rooted

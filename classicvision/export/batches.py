@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Array
@@ -16,8 +16,6 @@ from classicvision.images.sources import ImageSource, opened
 
 BATCH_IMAGES, BATCH_PIXELS = 256, 2**26
 SMALL_SIDE = 64
-
-Result = TypeVar("Result")
 
 
 class Pixels(NamedTuple):
@@ -41,7 +39,9 @@ class Batches:
     progress_label: str | None = None
     problems: list[str] = field(default_factory=list)
 
-    def map(self, function: Callable[[Pixels], Result]) -> Iterator[tuple[list[int], Result]]:
+    def map[Result](
+        self, function: Callable[[Pixels], Result]
+    ) -> Iterator[tuple[list[int], Result]]:
         """Yield the places of some of `images`, and `function` of their pixels."""
         failed = threading.Event()
 

@@ -39,7 +39,7 @@ def image_steps(steps: Steps) -> dict[str, Any]:
 
 
 @array_output()
-def run_steps(steps: Steps, images: "Images", finer: "Mapping[str, Images] | None" = None) -> Array:
+def run_steps(steps: Steps, images: Images, finer: Mapping[str, Images] | None = None) -> Array:
     """The features of loaded images. `finer` holds them as the other image steps load them."""
 
     def transform(name: str, step: Step, inputs: dict[str, Any]) -> Any:
@@ -52,10 +52,10 @@ def run_steps(steps: Steps, images: "Images", finer: "Mapping[str, Images] | Non
     return _walk(steps, transform)
 
 
-def as_pipeline(steps: Steps) -> "Pipeline":
+def as_pipeline(steps: Steps) -> Pipeline:
     from sklearn.pipeline import FeatureUnion, make_pipeline
 
-    def append(name: str, step: Step, inputs: dict[str, "Pipeline"]) -> "Pipeline":
+    def append(name: str, step: Step, inputs: dict[str, Pipeline]) -> Pipeline:
         transformer = step["transformer"]
         if len(inputs) > 1:
             return make_pipeline(FeatureUnion(list(inputs.items())), transformer)

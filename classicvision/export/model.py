@@ -64,7 +64,7 @@ class Model:
         return self.steps[IMAGE_STEP]["transformer"]
 
     @property
-    def pipeline(self) -> "Pipeline":
+    def pipeline(self) -> Pipeline:
         """The same steps as a fitted scikit-learn pipeline, which gives the same labels."""
         from sklearn.pipeline import make_pipeline
 

@@ -208,7 +208,7 @@ class Extractor(Transformer):
         """The height and width at which the method works on this image."""
         return image.shape[:2]
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.input_tags.three_d_array = True

@@ -85,7 +85,7 @@ def decode_source(
             return from_pillow(source)
         with opened(vars(source)["fp"] if isinstance(source, Image.Image) else source) as file:
             return from_file(file)
-    except (InputError, MemoryError, ImportError):
+    except InputError, MemoryError, ImportError:
         raise
     except Image.DecompressionBombError:
         raise InputError(TOO_LARGE) from None

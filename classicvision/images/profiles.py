@@ -59,7 +59,7 @@ def conversion(profile: bytes, channels: int) -> Conversion | None:
         transform = ImageCms.buildTransform(source, _srgb(), mode, "RGB", flags=flags)
         converted = convert(probe)
         is_named_srgb = "srgb" in (source.profile.profile_description or "").lower()
-    except (OSError, ValueError, ImageCms.PyCMSError):
+    except OSError, ValueError, ImageCms.PyCMSError:
         return None
     if np.ptp(converted) < LEAST_CONTRAST:
         return None

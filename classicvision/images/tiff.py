@@ -98,7 +98,7 @@ def _is_extra(page: Any) -> bool:
     return bool(page.is_reduced or page.is_mask)
 
 
-def _has_unlike_pages(series: list[Any], alike: list[Any]) -> bool:
+def _has_unlike_pages(series: Any, alike: list[Any]) -> bool:
     """Whether further pictures of other sizes follow, as in a scanned document."""
     if series[0].kind not in ("generic", "shaped") or len(series[0]) > 1:
         return False

@@ -90,7 +90,7 @@ class Classifier(MatrixEstimator, RequestsMetadata):
         scores = self._validate(matrix, labels, row_groups(groups, labels), masks, refit)
         return scores[np.asarray(folds) >= 0]
 
-    def pruned(self) -> tuple["Classifier", list[int] | None]:
+    def pruned(self) -> tuple[Classifier, list[int] | None]:
         """Drop the blocks of columns that the fit has no use for.
 
         Returns
@@ -222,7 +222,7 @@ class Classifier(MatrixEstimator, RequestsMetadata):
     def _scores(self, X: Array) -> Array:
         raise NotImplementedError
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()

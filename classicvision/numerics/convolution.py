@@ -75,11 +75,11 @@ class TwinFilters:
         """The symmetric and the antisymmetric products, and the factor on each of their rows."""
         folded = _fold(rows, *self.folding)
         if not self.rounded:
-            even, odd = map(np.matmul, np.hsplit(folded, 2), self.halves)
+            even, odd = map(np.matmul, np.hsplit(folded, 2), self.halves, strict=True)
             return even, odd, np.ones(len(rows), np.float32)
         levels, steps = round_to_levels(folded, LARGEST)
         codes = [(half + ZERO).astype(np.uint8) for half in np.hsplit(levels, 2)]
-        even, odd = map(integer_product, codes, self.halves)
+        even, odd = map(integer_product, codes, self.halves, strict=True)
         return even, odd, steps
 
 

@@ -25,7 +25,7 @@ class RoundedRows(NamedTuple):
     norms: Array
 
     @classmethod
-    def empty(cls, rows: int, is_float: Array) -> "RoundedRows":
+    def empty(cls, rows: int, is_float: Array) -> RoundedRows:
         floats = np.empty((rows, np.count_nonzero(is_float)), np.float32)
         codes = np.empty((rows, np.count_nonzero(~is_float)), np.uint8)
         return cls(codes, np.empty(rows, np.float32), floats, np.empty(rows))
@@ -38,10 +38,10 @@ class RoundedRows(NamedTuple):
         self.codes[rows], self.steps[rows] = levels + ZERO, steps
         self.norms[rows] = _exact_norms(levels) * steps.astype(float) ** 2 + _exact_norms(floats)
 
-    def take(self, rows: slice | Array) -> "RoundedRows":
+    def take(self, rows: slice | Array) -> RoundedRows:
         return RoundedRows(*(array[rows] for array in self))
 
-    def products(self, other: "RoundedRows", dtype: DTypeLike) -> Array:
+    def products(self, other: RoundedRows, dtype: DTypeLike) -> Array:
         """Return the dot product of each row with each of `other`'s."""
         if not self.codes.size:
             return np.matmul(self.floats, other.floats.T, dtype=dtype)

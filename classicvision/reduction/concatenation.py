@@ -56,7 +56,7 @@ class Concatenation(MatrixEstimator, Transformer):
     def transform(self, X: ArrayLike) -> Array:
         return self._query_matrix(X) * self.scales_
 
-    def keeping(self, kept: Sequence[int]) -> "Concatenation":
+    def keeping(self, kept: Sequence[int]) -> Concatenation:
         """A fitted copy that takes only the blocks with these indices, scaled as before."""
         widths = self.blocks or [self.n_features_in_]
         columns = block_slices(widths)

@@ -15,7 +15,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Columns are padded, so that the table also reads well on a terminal."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = (header, ["-" * width for width in widths], *rows)
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+    return "".join(
+        f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |\n" for line in lines
+    )
 
 
 def percent(share: float | None) -> str:

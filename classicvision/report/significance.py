@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from classicvision.training.intervals import Interval, Z, agresti_caffo, bonett_
 
 FALSE_ALARM_RATE = 0.05
 RANDOM_SWAPS = 20_000
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def counted_difference(before: int, after: int, total: int) -> Difference:
     return Difference((after - before) / total, interval, p_value, paired=False)
 
 
-def verdicts(differences: dict[Key, Difference]) -> dict[Key, str]:
+def verdicts[Key](differences: dict[Key, Difference]) -> dict[Key, str]:
     """Holm's method, so that the false-alarm rate holds for the whole table and not each row."""
     result = dict.fromkeys(differences, "within noise")
     for rank, name in enumerate(sorted(differences, key=lambda name: differences[name].p_value)):

@@ -63,7 +63,7 @@ class Store:
                 _link_files(entry, target)
             if read_json(target / CHECKSUMS) == _checksums(target):
                 return np.fromfile(target / KEYS, KEY)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             pass
         remove(target)
         if entry:

@@ -20,7 +20,7 @@ def read_params(content: bytes | str) -> Params:
     source = parse_yaml(content)
     try:
         return Params.from_source(source)
-    except (TypeError, LookupError, AttributeError):
+    except TypeError, LookupError, AttributeError:
         # The full check imports every method that the file names, so it runs only to word an error.
         from classicvision.study.checking import check_params
 

@@ -29,7 +29,7 @@ class Study:
     root: Path = Path()
 
     @classmethod
-    def around(cls, folder: Path) -> "Study | None":
+    def around(cls, folder: Path) -> Study | None:
         """The study that `folder` is in, if any."""
         roots = (root for root in (folder, *folder.parents) if (root / PARAMS).exists())
         return next(map(cls, roots), None)
@@ -68,7 +68,7 @@ class Study:
         """What `novelty` stored: the `detector`'s fields, and `unfamiliar_test_images`."""
         return self._stored(NOVELTY, "novelty detector")
 
-    def model(self, experiment: str) -> "Model":
+    def model(self, experiment: str) -> Model:
         # This brings OpenCV, which the stages that read no image do without.
         from classicvision.training.novelty import NoveltyDetector
 

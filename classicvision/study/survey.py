@@ -86,7 +86,7 @@ def _decoded(samples: list[Sample], settings: DatasetSettings) -> list[Array]:
     def load(index: int) -> Array | None:
         try:
             return resize.load(samples[index].read())
-        except (InputError, OSError):  # `read_pictures` lists them all
+        except InputError, OSError:  # `read_pictures` lists them all
             return None
 
     images = parallel_map(load, _inspected(len(samples)).tolist())

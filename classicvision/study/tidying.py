@@ -64,5 +64,5 @@ def _others(folder: Path, suffix: str, names: Collection[str]) -> Iterator[Path]
 def _is_our_metrics(path: Path) -> bool:
     try:
         return {"test_set", "validation_log_loss"} <= set(read_json(path))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False

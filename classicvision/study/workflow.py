@@ -60,6 +60,9 @@ def renew_workflow(directory: Path, same_release: bool) -> Iterator[str]:
     # Only the commit of an address is renewed. Any other source is the user's choice.
     if stated and (same_release or stated.partition("@")[0] != source.partition("@")[0]):
         source = stated
+    if not same_release:
+        # The Python of an earlier release may be too old for this one.
+        settings.pop("python-version", None)
     if (text := _workflow(folder, source, settings)) != old:
         write_text(path, text)
         yield f"Renewed the workflow. {_announcement(name, source)}"

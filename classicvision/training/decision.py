@@ -49,7 +49,7 @@ class Decision:
         logits[np.arange(len(scores)), self.labels(scores)] = np.inf
         return np.argsort(-logits, axis=1, kind="stable")
 
-    def with_recalls(self, wanted: Mapping[int, float], scores: Array, labels: Array) -> "Decision":
+    def with_recalls(self, wanted: Mapping[int, float], scores: Array, labels: Array) -> Decision:
         """Add the highest thresholds that give these classes these recalls on held-out scores.
 
         They allow `MARGIN` standard deviations fewer misses than the recalls do, since new images
@@ -67,7 +67,7 @@ class Decision:
                 decision = lowered
         return alone
 
-    def _lowered(self, own: dict[int, Array], misses: dict[int, int]) -> "Decision":
+    def _lowered(self, own: dict[int, Array], misses: dict[int, int]) -> Decision:
         """`own` holds the probabilities of each class's images, of which `misses` may be lost."""
         thresholds = {}
         for label, probabilities in own.items():

@@ -59,7 +59,7 @@ class NoveltyDetector:
     def scores(self, images: Images) -> Array:
         """One for each uint8 image. Above 1, it is unfamiliar."""
         colour, texture, featureless = appearance(images, self.side)
-        scores = np.hypot(*map(_distances, (colour, texture), self.gaussians))
+        scores = np.hypot(*map(_distances, (colour, texture), self.gaussians, strict=True))
         return np.maximum(scores, FEATURELESS_SCORE * (featureless & self.flags_featureless))
 
 

@@ -107,7 +107,7 @@ class Trainer:
             task.decide(held_out, self.experiment.settings | option)
             for held_out, option in zip(tried, options, strict=True)
         ]
-        scores = list(map(task.validation_scores, tried, decisions))
+        scores = list(map(task.validation_scores, tried, decisions, strict=True))
         best = max(range(len(options)), key=lambda index: task.rank(scores[index]))
         classifier, kept_blocks = (classifier or self.fit_final(options[best])).pruned()
         return Trained(

@@ -24,7 +24,7 @@ def train(workspace: Workspace, experiment: Experiment, selection: Selection) ->
     return trained
 
 
-def assemble(workspace: Workspace, trained: Trained, detector: "NoveltyDetector | None") -> "Model":
+def assemble(workspace: Workspace, trained: Trained, detector: NoveltyDetector | None) -> Model:
     # This brings OpenCV and Pillow, which training does without.
     from classicvision.export.model import Model
 

@@ -97,10 +97,11 @@ def test_an_unchanged_workflow_is_renewed(root, monkeypatch, stated, expected):
     monkeypatch.setattr(workflow, "installed_from", lambda: f"git+{ADDRESS}@new")
     write_workflow(root / STUDY)
     path = root / ".github/workflows/results.yml"
-    path.write_text(RELEASED.replace('SOURCE: ""', f'SOURCE: "{stated}"').replace("3.11", "3.13"))
+    path.write_text(RELEASED.replace('SOURCE: ""', f'SOURCE: "{stated}"'))
     notes = " ".join(renew_workflow(root, same_release=False))
     text = path.read_text()
-    assert f' SOURCE: "{expected}"' in text and '"3.13"' in text
+    assert f' SOURCE: "{expected}"' in text
+    assert 'python-version: "{}.{}"'.format(*sys.version_info) in text
     assert "vars." not in text and "--edit-last" not in text
     assert ("Change its SOURCE" in notes) == (stated == expected)
     for study in (root, root / STUDY):

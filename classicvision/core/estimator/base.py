@@ -6,7 +6,6 @@ from typing import (
     Any,
     ClassVar,
     Self,
-    TypeVar,
     cast,
     dataclass_transform,
 )
@@ -16,14 +15,13 @@ from classicvision.core.threads import single_blas
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-Class = TypeVar("Class", bound=type)
 
 # These run with one BLAS thread in every subclass, so that no result depends on the cores.
 COMPUTING_METHODS = {"fit", "transform", "class_scores", "decision_function", "held_out_scores"}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def estimator(cls: Class) -> Class:
+def estimator[Class: type](cls: Class) -> Class:
     """Turn annotated attributes into a constructor that only stores its arguments."""
     made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
     # The annotations are for checking. In `help`, they would bury the names and the defaults.
@@ -105,7 +103,7 @@ class Estimator:
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))

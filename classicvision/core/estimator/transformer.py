@@ -98,7 +98,7 @@ class Transformer(Estimator):
         columns = range(getattr(self, "n_features_out_", width))
         return np.array([f"{prefix}{column}" for column in columns], object)
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import TransformerTags
 
         tags = super().__sklearn_tags__()

@@ -73,7 +73,7 @@ def _listed(content: bytes, name: str) -> list[str]:
 
     try:
         return [str(cell.item()) for cell in loadmat(BytesIO(content))["file_list"].ravel()]
-    except (MatReadError, LookupError, ValueError, OSError):
+    except MatReadError, LookupError, ValueError, OSError:
         raise InputError(f"{name} is damaged. Get lists.tar again.") from None
 
 
@@ -84,6 +84,6 @@ def _largest_box(packed: ZipFile, name: str) -> Box:
             for box in ElementTree.fromstring(packed.read(name)).iter("bndbox")
         ]
         left, top, right, bottom = max(boxes, key=lambda b: (b[2] - b[0]) * (b[3] - b[1]))
-    except (ElementTree.ParseError, ValueError):
+    except ElementTree.ParseError, ValueError:
         raise InputError(f"{name} is damaged. Get annotation.tar again.") from None
     return left, top, right + 1, bottom + 1

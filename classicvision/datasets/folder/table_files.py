@@ -89,5 +89,5 @@ def _delimited(text: str, suffix: str) -> Cells:
     return _cells(frame)
 
 
-def _cells(frame: "DataFrame") -> Cells:
+def _cells(frame: DataFrame) -> Cells:
     return [[cell.strip() for cell in row] for row in frame.fillna("").to_numpy().tolist()]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from classicvision.core.errors import InputError
 from classicvision.datasets.base import DatasetSettings, Part
@@ -29,7 +28,6 @@ from classicvision.datasets.folder.table_search import (
 )
 from classicvision.datasets.folder.wording import excluding, option, some, some_lines
 
-Value = TypeVar("Value")
 # A file has been understood if this share of its rows name an image.
 UNDERSTOOD = 0.9
 
@@ -215,7 +213,7 @@ def _refuse_bad_rows(tables: Tables, settings: DatasetSettings) -> None:
             tables.notes.append(f"Skipped {count} row(s), such as {rows.unusable[0]}.")
 
 
-def _merge(merged: dict[str, Value], new: dict[str, Value], rows: Rows, what: str) -> None:
+def _merge[Value](merged: dict[str, Value], new: dict[str, Value], rows: Rows, what: str) -> None:
     for image, value in new.items():
         if merged.setdefault(image, value) != value:
             raise InputError(

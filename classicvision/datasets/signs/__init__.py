@@ -62,5 +62,5 @@ def _boxes(packed: ZipFile, table: PurePosixPath) -> Iterator[tuple[PurePosixPat
             # The publisher's X and Y are swapped.
             left, top, right, bottom = (int(row[f"Roi.{key}"]) for key in ("Y1", "X1", "Y2", "X2"))
             yield table.with_name(row["Filename"]), (left, top, right, bottom)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{table} is damaged. Get the data set again.") from None

@@ -21,7 +21,7 @@ class Quadratic(NamedTuple):
     pairs: Array
 
     @classmethod
-    def learn(cls, sample: Array, parities: int, components: int, products: int) -> "Quadratic":
+    def learn(cls, sample: Array, parities: int, components: int, products: int) -> Quadratic:
         """Keep the pairs with the most variance. A pair has one parity, so mirroring keeps it."""
         parts = [np.ascontiguousarray(sample[:, parity::parities]) for parity in range(parities)]
         found = [principal_axes(part, np.zeros_like(part[0]), components) for part in parts]
@@ -33,7 +33,7 @@ class Quadratic(NamedTuple):
         codes, steps = (np.stack(arrays) for arrays in zip(*rounded, strict=True))
         return cls(codes.astype(np.int8), steps, pairs[:, np.sort(largest)].astype(np.uint16))
 
-    def scaled(self, factor: float) -> "Quadratic":
+    def scaled(self, factor: float) -> Quadratic:
         """The same products with `factor` times the variance."""
         return self._replace(steps=self.steps * np.float32(factor**0.5))
 

@@ -26,7 +26,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.parts[0].norms)
 
-    def __getitem__(self, rows: slice | Array) -> "Examples":
+    def __getitem__(self, rows: slice | Array) -> Examples:
         return Examples([part.take(rows) for part in self.parts])
 
 

@@ -35,7 +35,7 @@ class MajorityClassifier(Classifier):
     def _scores(self, X: Array) -> Array:
         return np.tile(self.log_priors_, (len(X), 1))
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True
         return tags

@@ -224,7 +224,7 @@ class KernelSVC(Classifier):
             return None
         return Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
-    def _keep_support(self, X: Array, members: list[Array], solutions: list["Solution"]) -> None:
+    def _keep_support(self, X: Array, members: list[Array], solutions: list[Solution]) -> None:
         """Lay out the solutions as libsvm does, with scikit-learn's sign for two classes."""
         coefficients = np.zeros((len(members) - 1, len(X)))
         for (i, j), solution in zip(combinations(range(len(members)), 2), solutions, strict=True):
@@ -261,7 +261,7 @@ class KernelSVC(Classifier):
         tasks = chunks(len(X), np.clip(X.shape[1] // 6, *QUERY_ROWS))
         return np.concatenate(parallel_map(summarise, tasks, "predicting"))
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from itertools import product
 from math import ceil
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,10 +21,10 @@ LEAST_SHARE = 2**19
 # From this many features, computing a kernel value costs more than finding it in another row.
 WIDE = 384
 
-Tile = TypeVar("Tile")
 
-
-def share_out(job: Callable[[Sequence[Tile]], None], tiles: Sequence[Tile], values: int) -> None:
+def share_out[Tile](
+    job: Callable[[Sequence[Tile]], None], tiles: Sequence[Tile], values: int
+) -> None:
     """Give each thread a run of tiles. The tiles, and so the results, ignore the thread count."""
     if values < 2 * LEAST_SHARE:
         job(tiles)

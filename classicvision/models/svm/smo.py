@@ -47,7 +47,7 @@ class Scratch(NamedTuple):
     changes: Array
 
     @classmethod
-    def empty(cls, variables: int, dtype: DTypeLike) -> "Scratch":
+    def empty(cls, variables: int, dtype: DTypeLike) -> Scratch:
         size = min(variables, WORKING_SET)
         # If all the variables fit, each has a lane to itself.
         lanes = size if size == variables else size // 4
