@@ -108,7 +108,7 @@ class FisherVectors(Encoder):
         points = np.ascontiguousarray(terms[1 : 1 + self._dimensions].T)
         self.means_ = kmeans(points, self.gaussians, rng)
         self.variances_ = np.ones_like(self.means_)
-        self.priors_ = np.full(self.gaussians, 1 / self.gaussians, np.float32)
+        self.priors_: Array = np.full(self.gaussians, 1 / self.gaussians, np.float32)
         for _ in range(EM_ROUNDS):
             parts = parallel_map(
                 lambda some: self._moments(terms[:, some]), chunks(len(points), 8192)
@@ -122,7 +122,7 @@ class FisherVectors(Encoder):
         mass = mass + 1e-3
         self.means_ = sums / mass
         self.variances_ = np.maximum(squares / mass - self.means_**2, 0) + VARIANCE_FLOOR
-        self.priors_: Array = (mass / mass.sum()).ravel()
+        self.priors_ = (mass / mass.sum()).ravel()
 
     def _encode(self, descriptors: Array, positions: Array) -> Array:
         normalise = self._saturated if self.saturate else self._rooted

@@ -10,7 +10,7 @@ from classicvision.images.listing import suffix_of, walk
 
 Listing = dict[str, tuple[int, int]]
 # A corrected label often leaves its table the same size.
-HASHED_SUFFIXES = {".csv", ".tsv", ".txt", ".jsonl", ".json"}
+HASHED_SUFFIXES = {".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".xml", ".labels"}
 
 
 def watched_paths(settings: DatasetSettings, root: Path) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from classicvision.core.estimator import Transformer
 from classicvision.core.files import atomic
+from classicvision.core.frames import array_output
 from classicvision.core.parallel import chunks, progress
 from classicvision.export.graph import Step
 from classicvision.numerics.linalg import block_slices
@@ -25,6 +26,7 @@ def reduce(workspace: Workspace, name: str, reduction: Method) -> None:
     split, source = workspace.split, workspace.features(str(reduction.source))
     images = np.arange(split.image_rows.max() + 1)
 
+    @array_output()
     def fit_without(fold: int | None, folder: Path) -> Transformer:
         rows = split.training(fold)
         reducer = reduction.build().fit(source.read(rows, fold), split.labels[rows])

@@ -18,7 +18,12 @@ from classicvision.datasets.base import DatasetSettings, Sample, account_for
 from classicvision.datasets.components import components
 from classicvision.datasets.groups import ALWAYS_TRAINING
 from classicvision.datasets.reading import read_pictures
-from classicvision.datasets.splitting import dictionary_pictures, pins, split_pictures
+from classicvision.datasets.splitting import (
+    dictionary_pictures,
+    pins,
+    require_test_images,
+    split_pictures,
+)
 from classicvision.datasets.summary import describe, findings
 
 
@@ -181,7 +186,7 @@ def test_groups_keep_folds_whole_within_a_given_split():
 @pytest.mark.parametrize("folds", [1, 5])
 def test_unusable_sets(samples, message, folds):
     with pytest.raises(InputError, match=message):
-        Prepared(samples, folds=folds)
+        require_test_images(Prepared(samples, folds=folds).groups)
 
 
 def test_unreadable_files_are_all_listed_or_counted(tmp_path):

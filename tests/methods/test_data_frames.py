@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs
+from helpers import blobs, digit_images
 from sklearn import config_context, get_config
 from sklearn.preprocessing import StandardScaler
 
+import classicvision
 from classicvision.core.estimator import estimator
 from classicvision.core.frames import array_output
 from classicvision.reduction import PCA
@@ -38,3 +39,11 @@ def test_library_code_gets_arrays(container):
     with config_context(transform_output=container), array_output():
         for transformer in (*transformers, StandardScaler()):
             assert isinstance(transformer.fit_transform(X), np.ndarray)
+
+
+def test_a_model_is_fitted_and_predicts_whatever_the_output():
+    images, labels = digit_images(40)
+    expected = classicvision.fit(images, labels % 2, store=False).predict_proba(images)
+    with config_context(transform_output="pandas"):
+        found = classicvision.fit(images, labels % 2, store=False).predict_proba(images)
+    np.testing.assert_array_equal(found, expected)

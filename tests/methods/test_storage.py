@@ -136,6 +136,7 @@ def test_only_older_formats_are_upgraded(file, monkeypatch):
 
 
 def test_every_setting_added_since_format_1_has_an_old_value():
+    pytest.importorskip("torch")
     unrecorded = {}
     for line in FORMAT_1_SETTINGS.read_text().splitlines()[1:]:
         family, method, *released = line.split()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import (
     class_folders,
+    commit,
     metrics,
     noise,
     refusal,
@@ -82,16 +83,39 @@ def test_only_added_images_are_described_and_a_cold_run_gives_the_same_bytes(tmp
     assert outputs(tmp_path / "warm") == outputs(run_stages(tmp_path / "cold", params).root)
 
 
+def test_a_changed_label_describes_no_image(tmp_path, monkeypatch):
+    images = class_folders(tmp_path / "images", {"a": 20, "b": 20})
+    params = pinned_params(images)
+    run_stages(tmp_path / "warm", params)
+    (images / "a/0-3.png").rename(images / "b/moved.png")
+    expected = outputs(run_stages(tmp_path / "cold", params).root)
+    monkeypatch.delattr(PatchFeatures, "_describe")
+    assert outputs(run_stages(tmp_path / "warm", params).root) == expected
+
+
+def test_a_flipped_bit_in_any_stored_file_ends_in_a_cold_runs_bytes(tmp_path):
+    params = pinned_params(class_folders(tmp_path / "images", {"a": 8, "b": 8}))
+    study = run_stages(tmp_path / "study", params)
+    expected, files = outputs(study.root), sorted(study.store.folder.glob("[!.]*/*"))
+    assert len(files) > 10
+    for file in files:
+        content = bytearray(file.read_bytes())
+        content[len(content) // 2] ^= 1
+        file.unlink()
+        file.write_bytes(content)
+        assert outputs(run_stages(study.root, params).root) == expected, file
+
+
 def test_another_setting_is_not_answered_from_the_store(tmp_path):
     params = pinned_params(class_folders(tmp_path / "images", {"a": 8, "b": 8}))
-    before = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
+    before = run_stages(tmp_path / "study", params).workspace.features("fisher").read(slice(None))
     params["encodings"] = {
         "fisher": FISHER | {"descriptor": {"method": "dense_sift", "root": True}}
     }
-    after = run_stages(tmp_path / "study", params).features("fisher").read(slice(None))
+    after = run_stages(tmp_path / "study", params).workspace.features("fisher").read(slice(None))
     assert np.abs(after - before).max() > 0.01
     params["dataset"]["size"] = 40
-    assert run_stages(tmp_path / "study", params).images(slice(1))[0].shape == (40, 40, 3)
+    assert run_stages(tmp_path / "study", params).workspace.images(slice(1))[0].shape == (40, 40, 3)
 
 
 @pytest.mark.parametrize("arrivals", [1, 99])
@@ -135,12 +159,31 @@ def study(finished, tmp_path):
     return Path(shutil.copytree(finished, tmp_path / "copy")) / "study"
 
 
-def test_a_changed_label_runs_no_extraction(study):
+def test_a_changed_table_of_labels_is_noticed(study):
     table = study / "../labels.csv"
     table.write_text(table.read_text().replace("1.png,b", "1.png,a"))
-    ran = stages_run(run(study, "dvc", "repro"))
-    assert {"prepare", "train@hog_knn"} <= set(ran)
-    assert "extract@hog" not in ran
+    assert {"prepare", "train@hog_knn"} <= set(stages_run(run(study, "dvc", "repro")))
+
+
+def test_after_any_edit_a_pushed_study_is_up_to_date_in_a_clone(study):
+    def publish(clone):
+        run(study, "dvc", "repro")
+        commit(study)
+        run(study, "dvc", "push")
+        run(study.parent, "git", "clone", study, clone)
+        run(study.with_name(clone), "dvc", "pull")
+        assert run(study.with_name(clone), "dvc", "status", "--json").stdout.strip() == "{}"
+
+    run(study, "dvc", "remote", "add", "--default", "team", study.with_name("remote"))
+    first = (study / "params.yaml").read_bytes()
+    set_param(study, "features", {"lbp": {"method": "lbp"}})
+    set_param(study, "experiments", {"renamed": {"features": "lbp", "method": "knn"}})
+    publish("renamed")
+    assert list(metrics(study)) == ["renamed"]
+    # Going back restores stages from the run cache, without running them.
+    (study / "params.yaml").write_bytes(first)
+    publish("reverted")
+    assert list(metrics(study)) == ["hog_knn"]
 
 
 def test_best_is_refused_unless_the_results_are_whole_and_current(study):

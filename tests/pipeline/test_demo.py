@@ -29,26 +29,12 @@ from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 
 import classicvision
+from classicvision.core.files import read_json, write_json
 from classicvision.core.spreadsheet import read_csv
 from classicvision.study.study import Study
 
-# For each results version: a checksum of the split, features' mean sizes, and log losses.
-RESULTS = {
-    "3": (
-        1927500111,
-        {
-            "hog": 0.1227,
-            "hog_lda": 2.4964,
-            "bow20": 0.172,
-            "patches": 0.7388,
-            "patches_kernel_ridge": 0.012,
-            "hog_pca_svm": 0.014,
-            "hog_lda_knn": 0.018,
-            "bow100_linear_svm": 0.15,
-            "bow20_linear_svm": 0.35,
-        },
-    )
-}
+RECORDED = Path(__file__).with_name("results")
+UNLEARNED = {"hog", "colour_histogram", "filter_quantiles", "orientation_field"}
 
 
 @pytest.fixture(scope="module")
@@ -97,24 +83,6 @@ def test_the_demo_learns_and_a_second_run_does_nothing(demo):
     assert stages_run(run(demo, "dvc", "repro")) == []
     assert str(demo.parent) not in (demo / "dvc.lock").read_text()
     assert run(demo, "git", "status", "--porcelain").stdout == ""
-
-
-def test_results_change_only_with_the_results_version(demo):
-    """Stages do not depend on core/, study/ or export/. If an edit there fails this test, raise
-    classicvision/results-version.txt, which makes every stage stale, and record the new results.
-    """
-    study, found = Study(demo), {}
-    for name in ("hog", "hog_lda", "bow20", "patches"):
-        found[name] = float(
-            np.abs(study.workspace.features(name).read(study.split.test)[::7]).mean()
-        )
-    found |= {name: scores["validation_log_loss"] for name, scores in metrics(demo).items()}
-    split = [study.split.labels, study.split.folds, study.split.image_rows]
-    version = (ROOT / "classicvision/results-version.txt").read_text().strip()
-    expected_split, expected = RESULTS[version]
-    assert zlib.crc32(np.concatenate(split).astype("<i4")) == expected_split
-    # Processors round differently, and k-means carries that into the results.
-    assert found == pytest.approx(expected, rel=0.03, abs=0.004)
 
 
 def test_changing_one_setting_runs_one_experiment(study):
@@ -268,8 +236,37 @@ def test_fit_gives_the_studys_model(own_study):
     images = sorted((own_study / "../my photos").glob("*/*"))
     expected, fitted = Study(own_study).model("classical"), classicvision.fit(images[0].parents[1])
     assert list(fitted.steps) == list(expected.steps)
-    # Different processes train the two, and their last bits can differ.
-    np.testing.assert_allclose(fitted.predict_proba(images), expected.predict_proba(images), 1e-3)
+    np.testing.assert_array_equal(fitted.predict_proba(images), expected.predict_proba(images))
+
+
+@pytest.mark.parametrize("fixture", ["demo", "own_study"])
+def test_results_change_only_with_the_results_version(fixture, request, tmp_path):
+    """Stages do not depend on core/, study/, store/ or export/. If an edit there fails this test,
+    raise classicvision/results-version.txt, which makes every stage stale, and record the results.
+    """
+    study = Study(request.getfixturevalue(fixture))
+    split, sizes = study.split, {}
+    for name in study.params.feature_sets:
+        sizes[name] = float(np.abs(study.workspace.features(name).read(split.test)).mean())
+    rows = np.concatenate([split.labels, split.folds, split.image_rows])
+    found = {
+        "split": zlib.crc32(rows.astype("<i4")),
+        "feature_sizes": sizes,
+        "log_losses": {
+            name: one["validation_log_loss"] for name, one in metrics(study.root).items()
+        },
+    }
+    version = (ROOT / "classicvision/results-version.txt").read_text().strip()
+    name = f"{fixture}-{version}.json"
+    write_json(tmp_path / name, found)
+    assert (RECORDED / name).exists(), f"Copy {tmp_path / name} to {RECORDED}."
+    expected = read_json(RECORDED / name)
+    assert found["split"] == expected["split"]
+    # Processors round differently, and k-means carries that into whatever is learned.
+    assert found["log_losses"] == pytest.approx(expected["log_losses"], rel=0.03, abs=0.004)
+    assert sizes == pytest.approx(expected["feature_sizes"], rel=0.03)
+    for name in sizes.keys() & UNLEARNED:
+        assert sizes[name] == pytest.approx(expected["feature_sizes"][name], rel=1e-4)
 
 
 def requirements_of(names):

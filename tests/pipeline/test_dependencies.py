@@ -14,13 +14,18 @@ from classicvision.core.registry import METHODS
 
 DATASETS = ["cifar10", "digits", "scenes", "dogs", "signs", "folder"]
 # Covered by the results version, which test_demo.py guards.
-PLUMBING = ("core", "study", "export", "cli")
+PLUMBING = ("core", "study", "store", "export", "cli")
 RESULTS_VERSION = "classicvision/results-version.txt"
 # Stages use these for their types and settings, or to read what an earlier stage wrote.
 READERS = {
     Path(f"classicvision/{name}.py")
     for name in ("datasets/base", "datasets/split", "datasets/packed_images", "images/opencv")
+} | {
+    Path(f"classicvision/workflow/{name}.py")
+    for name in ("features", "feature_sets", "params", "workspace")
 }
+# These serve several kinds of stage, and each kind runs only a part of what they import.
+SHARED = {Path(f"classicvision/workflow/{name}.py") for name in ("extraction", "derivation")}
 
 
 def source_of(module):
@@ -31,8 +36,9 @@ def source_of(module):
 
 @cache
 def imports(path):
-    names = set()
-    for node in ast.walk(ast.parse((ROOT / path).read_bytes())):
+    names, tree = set(), ast.parse((ROOT / path).read_bytes())
+    tree.body = [node for node in tree.body if "if TYPE_CHECKING:" not in ast.unparse(node)]
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Import):
@@ -50,21 +56,28 @@ def reachable(paths):
     while queue:
         if (path := queue.pop()) not in found and computes(path):
             found.add(path)
-            queue += imports(path)
+            queue += [] if path in SHARED else imports(path)
     return found
 
 
 def modules_used(name, dataset):
     """What a stage loads by name. In `every_stage`, an entry is named after its methods."""
     stage, _, key = name.partition("@")
+    encoder, _, descriptor = key.partition("-")
     classifier = [f"models.{key.removeprefix('10-')}"]
     return {
         "download": [f"datasets.{dataset}"],
         "prepare": [f"datasets.{dataset}"],
-        "extract": [f"features.{key}"],
-        "encode": [f"encoders.{key.partition('-')[0]}", f"descriptors.{key.partition('-')[2]}"],
-        "vocabulary": ["encoders.bag_of_words", "descriptors.dense_sift"],
-        "reduce": [f"reduction.{key}"],
+        "extract": [f"features.{key}", "workflow.extraction"],
+        "encode": [f"encoders.{encoder}", f"descriptors.{descriptor}", "workflow.extraction"],
+        "vocabulary": [
+            "encoders.sweep",
+            "encoders.bag_of_words",
+            "descriptors.dense_sift",
+            "workflow.extraction",
+        ],
+        "reduce": [f"reduction.{key}", "workflow.derivation"],
+        "combine": ["reduction.concatenation", "workflow.derivation"],
         **dict.fromkeys(("evaluate", "evaluate_bow"), classifier),
         **dict.fromkeys(("train", "train_bow", "curve"), (*classifier, "training.selection")),
     }.get(stage, [])
@@ -116,12 +129,13 @@ def test_deps_cover_imports(tmp_path, dataset):
         # These only show what the steps and models that they depend on hold.
         if name in ("illustrate", "report") or (name == "download" and dataset == "folder"):
             continue
-        script = source_of(stage["cmd"].split()[2].removeprefix("classicvision."))
+        command = stage["cmd"] if isinstance(stage["cmd"], str) else stage["cmd"][-1]
+        script = source_of(command.split()[2].removeprefix("classicvision."))
         loaded = [source_of(f"classicvision.{module}") for module in modules_used(name, dataset)]
         for path in reachable([script, *loaded]):
             if not covers(stage, path):
                 missing.setdefault(name.partition("@")[0], set()).add(str(path))
-    assert missing == {}
+    assert not missing, str(missing)
 
 
 def test_the_report_and_the_commands_make_no_other_stage_stale(stages):

@@ -9,6 +9,7 @@ from skimage import data
 from classicvision.core.files import read_json, write_json
 from classicvision.images.views import shifted
 from classicvision.models import KernelRidgeClassifier, NearestNeighbours
+from classicvision.workflow.workspace import IMAGE_STEP_FILE
 
 
 def folder_params(images, **dataset):
@@ -94,6 +95,7 @@ def test_other_test_images_change_no_fitted_model(tmp_path):
             tmp_path / f"study{seed}", folder_params(class_folders(images, test, seed))
         ).root
         paths = [*study.glob("data/steps/*"), *study.glob("data/models/*")]
+        paths.append(study / "data/images" / IMAGE_STEP_FILE)
         fitted.append({path.name: path.read_bytes() for path in paths})
         test_sets.add(metrics(study)["knn"]["test_set"])
     assert fitted[0] == fitted[1]

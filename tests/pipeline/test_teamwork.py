@@ -131,11 +131,10 @@ def test_sharing_a_cache(study, bucket, tmp_path):
 
     little = clone(study, tmp_path / "c")
     set_param(little, "experiments.hog_knn.k", 1)
-    run(little, "dvc", "pull", "evaluate", "evaluate_bow", "curve")
+    run(little, "dvc", "pull", "train")
     result = run(little, "dvc", "repro", "--pull", "--allow-missing")
-    assert stages_run(result) == ["check", "train@hog_knn", "evaluate@hog_knn", "review", "report"]
-    assert [path.name for path in little.glob("data/features/*")] == ["hog"]
-    assert [path.name for path in little.glob("data/models/*")] == ["hog_knn.npz"]
+    assert stages_run(result) == ["check", "train@hog_knn", "report"]
+    assert not (little / "dataset/digits").exists()
 
 
 def test_a_regression_is_caught_across_changes_to_the_images(worsened, compare):

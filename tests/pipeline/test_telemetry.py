@@ -12,8 +12,8 @@ import pytest
 from helpers import class_folders, run, set_param
 
 NO_NETWORK = ("unshare", "--map-root-user", "--net")
-# A second layer this wide is multiplied by ONNX Runtime, however few the images.
-TWO_LAYERS = {"patch_sizes": [3, 3], "atoms": [64, 256], "channels": [32, 8], "grids": [2, 2]}
+# A second layer this wide, on images of this size, is enough work to load ONNX Runtime.
+TWO_LAYERS = {"patch_sizes": [3, 3], "atoms": [64, 256], "channels": [32, 8], "grids": [16, 2]}
 KEPT_VARIABLES = ("PATH", "PYTHONPATH", "NUMBA_CACHE_DIR", "OPENBLAS_THREAD_TIMEOUT")
 
 
@@ -46,7 +46,7 @@ def test_a_study_leaves_no_telemetry_file(home, tmp_path):
     as_new_user(
         home, tmp_path, "classicvision", "init", study, "--images", images, "--track-images"
     )
-    set_param(study, "features", {"patches": {"method": "patches", "size": 16} | TWO_LAYERS})
+    set_param(study, "features", {"patches": {"method": "patches", "size": 96} | TWO_LAYERS})
     set_param(study, "experiments", {"knn": {"features": "patches", "method": "knn"}})
     for section in ("encodings", "combinations"):
         set_param(study, section, {})

@@ -80,8 +80,9 @@ def test_a_study_of_format_1_runs_after_an_upgrade_and_loses_nothing(tmp_path):
     assert metrics(study)["knn"]["accuracy"] == pytest.approx(before["accuracy"], abs=0.03)
 
 
-def test_a_study_of_format_2_mixes_no_old_results_with_new_ones(tmp_path):
-    study = unpack("format2.tar.xz", tmp_path)
+@pytest.mark.parametrize("archive", ["format2.tar.xz", "format3.tar.xz"])
+def test_an_upgraded_study_mixes_no_old_results_with_new_ones(archive, tmp_path):
+    study = unpack(archive, tmp_path)
     (study / "dvc.yaml").write_text((study / "dvc.yaml").read_text() + OWN_STAGE)
     params, before = (study / "params.yaml").read_text(), metrics(study)["majority"]
     run(study, "git", "init")
