@@ -142,7 +142,8 @@ def test_a_study_of_another_release_says_to_upgrade(study):
     (study / "classicvision-version.txt").write_text("0.2.1\n")
     assert "Run `classicvision upgrade`" in refusal(study, "dvc", "repro")
     assert "classicvision-version.txt" in run(study, "classicvision", "upgrade").stdout
-    assert stages_run(run(study, "dvc", "repro")) == []
+    # The run cache never stands in for `check`, which also tidies up.
+    assert stages_run(run(study, "dvc", "repro")) == ["check"]
     assert "up to date" in run(study, "classicvision", "upgrade").stdout
 
 

@@ -58,10 +58,9 @@ def test_recovery(environment, publisher, tmp_path):
         if stage == "download":
             publisher.faults += ["cut", "cut", "corrupt"]
             assert "wrong checksum" in fail(stage).stderr
-        script = "extract" if stage in ("vocabulary", "reduce") else stage
-        assert "File too large" in fail(stage, FAULT="FULL_DISK", FAULT_STAGE=script).stderr
+        assert "File too large" in fail(stage, FAULT="FULL_DISK", FAULT_STAGE=stage).stderr
         for fault in ("SIGINT", "SIGKILL"):
-            assert len(stages_run(fail(stage, FAULT=fault, FAULT_STAGE=script))) == 1
+            assert len(stages_run(fail(stage, FAULT=fault, FAULT_STAGE=stage))) == 1
 
     assert stages_run(run(disturbed, "dvc", "repro", env=environment)) == ["report"]
     assert metrics(disturbed) == metrics(calm) != {}

@@ -6,7 +6,10 @@ import signal
 import sys
 from dataclasses import replace
 
-stage = sys.orig_argv[2].removeprefix("classicvision.stages.") if sys.orig_argv[2:] else ""
+# One script serves every stage that makes features.
+SHARING_A_SCRIPT = {"extract bow4": "vocabulary", "extract pca": "reduce"}
+command = " ".join(sys.orig_argv[2:]).removeprefix("classicvision.stages.")
+stage = SHARING_A_SCRIPT.get(command, command.partition(" ")[0])
 
 if stage == "download":
     from classicvision.datasets import scenes
