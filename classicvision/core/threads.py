@@ -8,9 +8,10 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache, lru_cache
 from math import ceil
+from typing import cast
 
 from threadpoolctl import ThreadpoolController
 
@@ -73,7 +74,8 @@ def single_blas(after_import: bool = False) -> Iterator[None]:
         blas = _blas_libraries(_blas_searched_at)
         threaded = [library.filepath for library in blas.lib_controllers if library.num_threads > 1]
         if threaded:
-            limit = blas.select(filepath=threaded).limit(limits=1)
+            with _changing_limits():
+                limit = blas.select(filepath=threaded).limit(limits=1)
             _blas_limits.callback(limit.restore_original_limits)
         _blas_users += 1
     try:
@@ -82,7 +84,17 @@ def single_blas(after_import: bool = False) -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if not _blas_users:
-                _blas_limits.close()
+                with _changing_limits():
+                    _blas_limits.close()
+
+
+def _changing_limits() -> AbstractContextManager[object]:
+    """A limit on no library, whose end lets other threads change the limits again.
+
+    threadpoolctl ignores every other thread until the one that last set a limit leaves a `with`.
+    """
+    libraries = _blas_libraries(_blas_searched_at).select(filepath=[])
+    return cast(AbstractContextManager[object], libraries.limit(limits=None))
 
 
 def _visible_cores() -> int:

@@ -157,7 +157,9 @@ def test_a_blas_with_a_limit_for_each_thread_is_limited_in_the_workers(monkeypat
         library.num_threads = limits
         return SimpleNamespace(restore_original_limits=vars(library).clear)
 
-    blas = SimpleNamespace(lib_controllers=[library], limit=limit, select=lambda filepath: blas)
+    blas = SimpleNamespace(lib_controllers=[library], limit=limit)
+    nothing = ThreadpoolController().select(filepath=[])
+    blas.select = lambda filepath: blas if filepath else nothing
     monkeypatch.setattr(threads, "_blas_libraries", lambda _: blas)
     assert set(parallel_map(lambda _: library.num_threads, range(9))) == {1}
     assert library.num_threads == 8

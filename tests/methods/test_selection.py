@@ -44,7 +44,8 @@ def test_a_cap_that_leaves_out_every_validation_image_needs_one_fit(per_class, r
     features = Matrix(X)
     trained = train(features, "kernel_sum", per_class=per_class)
     assert [rows for rows, _ in features.reads] == rows_read
-    is_final = np.allclose(trained.held_out, trained.classifier.class_scores(X[45:]), atol=1e-4)
+    # The search scales its distances by the variance of more rows than the classifier does.
+    is_final = np.allclose(trained.held_out, trained.classifier.class_scores(X[45:]), atol=0.005)
     assert is_final == (per_class == 20)
 
 
