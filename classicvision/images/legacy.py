@@ -44,7 +44,7 @@ def legacy_scale(height: int, width: int, max_side: int) -> float:
 def _read_pages(file: IO[bytes]) -> Raster | None:
     from tifffile import TiffFile
 
-    from classicvision.images.tiff import as_raster, needs_pillow
+    from classicvision.images.tiff import as_raster, needs_pillow, refuse_if_cut
 
     with TiffFile(file, name="image") as tiff:
         first: Any = tiff.pages.first
@@ -56,6 +56,7 @@ def _read_pages(file: IO[bytes]) -> Raster | None:
                 one for one in tiff.pages if (one.shape, one.dtype) == (first.shape, first.dtype)
             ]
         check_size(first.imagewidth * first.imagelength, first.size * len(pages))
+        refuse_if_cut(tiff, pages)
         values = np.concatenate([_channels_last(page) for page in pages], axis=2)
         if tiff.is_shaped and first.imagewidth < min(len(pages), first.imagelength):
             values = values.transpose(2, 0, 1)

@@ -1,7 +1,9 @@
 """Reads the TIFFs of microscopes, satellites and industrial cameras at their full depth."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from math import prod
 from typing import IO, Any
 
@@ -41,6 +43,7 @@ def read_tiff(file: IO[bytes], frames: Frames, chooses_channels: bool) -> Raster
         height, width = shape[axes.index("Y")], shape[axes.index("X")]
         check_size(height * width, prod(shape))
 
+        refuse_if_cut(tiff, chain.from_iterable(alike))
         parts = [one.asarray(maxworkers=1).reshape(main.shape) for one in alike]
         stored = np.stack(parts) if len(parts) > 1 else parts[0][None]
         stored = stored.transpose(*frame_axes, axes.index("Y"), axes.index("X"), *channel_axes)
@@ -76,6 +79,17 @@ def as_raster(values: Array, page: Any, may_have_alpha: bool = True) -> Raster:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         colours[:] = white - colours
     return Raster(values, white, has_alpha)
+
+
+def refuse_if_cut(tiff: TiffFile, pages: Iterable[Any]) -> None:
+    """tifffile would fill the missing pixels with zeros."""
+    for page in filter(None, pages):
+        lengths = page.databytecounts
+        if page.keyframe.compression == COMPRESSION.NONE:
+            # Some writers overstate the length of a plain strip.
+            lengths = np.minimum(lengths, page.keyframe.nbytes)
+        if np.any(np.add(page.dataoffsets, lengths) > tiff.filehandle.size):
+            raise InputError("damaged or unreadable (the file is cut short)")
 
 
 def _open(file: IO[bytes]) -> TiffFile:

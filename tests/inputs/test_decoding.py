@@ -179,7 +179,11 @@ def test_sixteen_bit_colour_keeps_its_low_bits(suffix):
     np.testing.assert_array_equal(step.load(Image.open(io.BytesIO(content))), COLOUR)
 
 
-@pytest.mark.parametrize("content", [tiff(deep(GREY)), tiff(COLOUR, compression="lzw")], ids=len)
+@pytest.mark.parametrize(
+    "content",
+    [tiff(deep(GREY)), tiff(COLOUR, compression="lzw"), tiff(COLOUR, rowsperstrip=4)],
+    ids=len,
+)
 def test_a_cut_tiff_is_refused(content):
     for length in range(4, len(content) - 10, 53):
         with pytest.raises(InputError):
