@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from classicvision.core.estimator import Array
-from classicvision.core.parallel import parallel_map
+from classicvision.core.parallel import parallel_map, side_by_side
 from classicvision.core.spreadsheet import read_table
 from classicvision.export.graph import IMAGE_STEP, image_steps
 from classicvision.report.explanations import WINDOWS, nearest_training_images, occlusion_map
@@ -25,30 +25,16 @@ MAP_OPERATIONS = 2e10
 
 def gallery(study: Study, results: list[Results], best: Fitted | None) -> dict[str, Any]:
     """Images are named by their row of the split, so that each is stored once."""
-    split, samples = study.split, read_table(study.root / SAMPLES)
-    shown = _choose(results)
+    split, shown = study.split, _choose(results)
     rows = split.test.start + shown
-    near, searched, maps = {}, 0, {}
-    if best and len(rows):
-        maps = _maps(study, results[0], best, shown)
-        source = study.params.experiments[results[0].name].features
-        if all((study.root / FEATURES / name).exists() for name in study.params.blocks(source)):
-            nearest, searched = nearest_training_images(study, results[0].name, best, rows)
-            near = dict(zip(rows.tolist(), nearest.tolist(), strict=True))
-    suspects, doubted = _suspects(study, samples)
-    neighbours = (row for found in near.values() for row in found)
-    needed = sorted({*rows.tolist(), *neighbours, *(suspect["image"] for suspect in suspects)})
-    pictures = parallel_map(thumbnail, list(study.workspace.images(np.array(needed, int))))
-    return {
+    maps, images = side_by_side(
+        [
+            lambda: _maps(study, results[0], best, shown) if best and len(rows) else {},
+            lambda: _images(study, results[0].name, best, rows),
+        ]
+    )
+    return images | {
         "classes": split.classes.tolist(),
-        "images": {
-            row: {"id": samples[row]["id"], "label": int(split.labels[row]), "source": source}
-            for row, source in zip(needed, pictures, strict=True)
-        },
-        "nearest": near,
-        "searched": searched,
-        "suspects": suspects,
-        "doubted": doubted,
         "experiments": {
             one.name: {
                 "cells": _cells(one),
@@ -57,6 +43,30 @@ def gallery(study: Study, results: list[Results], best: Fitted | None) -> dict[s
             }
             for one in results
         },
+    }
+
+
+def _images(study: Study, experiment: str, fitted: Fitted | None, rows: Array) -> dict[Any, Any]:
+    """Thumbnails of those rows, of their nearest training images, and of the suspect labels."""
+    split, samples = study.split, read_table(study.root / SAMPLES)
+    near, searched = {}, 0
+    sets = study.params.blocks(study.params.experiments[experiment].features)
+    if fitted and len(rows) and all((study.root / FEATURES / name).exists() for name in sets):
+        nearest, searched = nearest_training_images(study, experiment, fitted, rows)
+        near = dict(zip(rows.tolist(), nearest.tolist(), strict=True))
+    suspects, doubted = _suspects(study, samples)
+    neighbours = (row for found in near.values() for row in found)
+    needed = sorted({*rows.tolist(), *neighbours, *(suspect["image"] for suspect in suspects)})
+    pictures = parallel_map(thumbnail, list(study.workspace.images(np.array(needed, int))))
+    return {
+        "images": {
+            row: {"id": samples[row]["id"], "label": int(split.labels[row]), "source": source}
+            for row, source in zip(needed, pictures, strict=True)
+        },
+        "nearest": near,
+        "searched": searched,
+        "suspects": suspects,
+        "doubted": doubted,
     }
 
 

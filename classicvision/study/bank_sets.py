@@ -1,5 +1,6 @@
 """Chooses the feature sets that suit a survey of the images. docs/bank.md gives the reasons."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from classicvision.core.estimator import Array
 from classicvision.core.parallel import parallel_map
 from classicvision.core.registry import build, is_method
+from classicvision.descriptors.base import Descriptor, GridDescriptor
 from classicvision.features.base import Extractor
 from classicvision.images.arrays import border_pixels, central_part, to_grey
 from classicvision.study.survey import Survey
@@ -236,10 +238,7 @@ class Bank:
         self, name: str, about: str, settings: Settings, descriptor: Settings, share: float = 1
     ) -> BankEntry | None:
         """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
-        describe = build("descriptors", descriptor).describe
-        parts = [central_part(image, settings.get("centre", 1)) for image in self.survey.images]
-        counts = parallel_map(lambda part: len(describe(part)[0]), parts[:COUNTED_IMAGES])
-        available = np.quantile(counts, 0.25) * self.survey.dictionary
+        available = self._descriptors(build("descriptors", descriptor), settings.get("centre", 1))
         if available < FEWEST_DESCRIPTORS:
             return None
         if settings["method"] == "fisher":
@@ -248,6 +247,26 @@ class Bank:
             settings = settings | {"gaussians": gaussians, "saturate": True}
         settings = settings | {"samples": MOST_DESCRIPTORS, "descriptor": descriptor}
         return BankEntry(name, about, settings)
+
+    def _descriptors(self, descriptor: Descriptor, centre: float) -> float:
+        """How many the dictionary images give, or any smaller number that is still ample."""
+        parts = [central_part(image, centre) for image in self.survey.images[:COUNTED_IMAGES]]
+
+        def total(count: Callable[[Array], float]) -> float:
+            return float(np.quantile(parallel_map(count, parts), 0.25) * self.survey.dictionary)
+
+        # Describing loads Numba, which would be a third of a small study's `init`.
+        if isinstance(descriptor, GridDescriptor):
+            least = total(lambda part: descriptor.count(part) * _textured_share(part) / 2)
+            if least >= MOST_GAUSSIANS * DESCRIPTORS_PER_GAUSSIAN:
+                return least
+        return total(lambda part: len(descriptor.describe(part)[0]))
+
+
+def _textured_share(image: Array) -> float:
+    """The share of pixels with a gradient. A window that holds one is not flat."""
+    grey = to_grey(image)
+    return np.count_nonzero(grey[2:] != grey[:-2]) / grey.size
 
 
 def _is_cut_out(image: Array) -> bool:

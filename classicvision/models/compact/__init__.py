@@ -198,9 +198,13 @@ class CompactClassifier(BlockClassifier):
 
     def _standardise(self, X: Array) -> Array:
         columns = [block_slices(self.widths_)[block] for block in self.kept_blocks_]
-        scalings = zip(columns, self.means_, self.scales_, strict=True)
-        parts = [(X[:, block] - mean) * scale for block, mean, scale in scalings]
-        return np.hstack(parts, dtype=np.float32)
+        widths = list(map(len, self.means_))
+        values = np.empty((len(X), sum(widths)), np.float32)
+        scalings = zip(columns, block_slices(widths), self.means_, self.scales_, strict=True)
+        for source, target, mean, scale in scalings:
+            np.subtract(X[:, source], mean, out=values[:, target])
+            values[:, target] *= scale
+        return values
 
     def _terms(self, X: Array) -> Array:
         """Mirroring negates the odd columns, so they count only in products."""

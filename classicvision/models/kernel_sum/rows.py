@@ -11,7 +11,7 @@ ROWS_A_TURN = 8
 def relative_distances(X: Array) -> Array:
     """Squared distances between rows, in units of their total variance."""
     # Subtracting a row first leaves a constant column at exactly zero.
-    centred = X.astype(np.float32) - X[0].astype(np.float32)
+    centred = np.subtract(X, X[0], dtype=np.float32)
     centred -= centred.mean(axis=0)
     products = centred @ centred.T
     products /= products.diagonal().mean() or 1
