@@ -9,7 +9,7 @@ from annotated_types import Le, MinLen
 
 from classicvision.core.estimator import Array, Count, Estimator, Positive, estimator
 from classicvision.core.operations import pixel_operations
-from classicvision.images.arrays import rescale
+from classicvision.images.arrays import rescale, rescaled_shape
 
 CELLS = 4
 # Each value of a descriptor is gathered, weighted and normalised.
@@ -99,7 +99,7 @@ class GridDescriptor(Descriptor):
     def describe(self, image: Array) -> tuple[Array, Array]:
         levels = [self._convert(rescale(image, scale)) for scale in self.scales]
         grids = [
-            (level, size, *self._window_starts(level, size))
+            (level, size, *self._window_starts(level.shape, size))
             for level in levels
             for size in self.bin_sizes
         ]
@@ -113,8 +113,8 @@ class GridDescriptor(Descriptor):
         return descriptors[:done], positions[:done]
 
     def count(self, image: Array) -> int:
-        levels = (rescale(image, scale) for scale in self.scales)
-        grids = (self._window_starts(level, size) for level in levels for size in self.bin_sizes)
+        shapes = (rescaled_shape(image, scale) for scale in self.scales)
+        grids = (self._window_starts(shape, size) for shape in shapes for size in self.bin_sizes)
         return sum(len(ys) * len(xs) for ys, xs in grids)
 
     def operations(self, image: Array) -> int:
@@ -122,9 +122,9 @@ class GridDescriptor(Descriptor):
         filterings = len(self.bin_sizes) * sum(scale**2 for scale in self.scales)
         return super().operations(image) + round((filterings - 1) * pixel_operations(image.shape))
 
-    def _window_starts(self, image: Array, size: int) -> tuple[Array, Array]:
+    def _window_starts(self, shape: tuple[int, ...], size: int) -> tuple[Array, Array]:
         span = (self.cells - 1) * size
-        return _starts(image.shape[0] - span, self.step), _starts(image.shape[1] - span, self.step)
+        return _starts(shape[0] - span, self.step), _starts(shape[1] - span, self.step)
 
     def _convert(self, image: Array) -> Array:
         """Turn a uint8 image into the planes that `_fill` reads."""

@@ -49,8 +49,12 @@ def resize(image: Array, shape: Shape) -> Array:
 
 
 def rescale(image: Array, factor: float) -> Array:
+    return resize(image, rescaled_shape(image, factor))
+
+
+def rescaled_shape(image: Array, factor: float) -> Shape:
     height, width = (max(1, round(side * factor)) for side in image.shape[:2])
-    return resize(image, (height, width))
+    return height, width
 
 
 def border_pixels(image: Array) -> Array:

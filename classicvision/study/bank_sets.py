@@ -238,18 +238,20 @@ class Bank:
         self, name: str, about: str, settings: Settings, descriptor: Settings, share: float = 1
     ) -> BankEntry | None:
         """Complete an encoder's settings, unless the images are too flat or thin to learn it."""
-        available = self._descriptors(build("descriptors", descriptor), settings.get("centre", 1))
+        is_mixture = settings["method"] == "fisher"
+        ample = MOST_GAUSSIANS * DESCRIPTORS_PER_GAUSSIAN if is_mixture else FEWEST_DESCRIPTORS
+        available = self._count(build("descriptors", descriptor), settings.get("centre", 1), ample)
         if available < FEWEST_DESCRIPTORS:
             return None
-        if settings["method"] == "fisher":
+        if is_mixture:
             affordable = share * MOST_GAUSSIANS * min(1, self.most_columns / FULL_COLUMNS)
             gaussians = int(max(2, min(affordable, available / DESCRIPTORS_PER_GAUSSIAN)))
             settings = settings | {"gaussians": gaussians, "saturate": True}
         settings = settings | {"samples": MOST_DESCRIPTORS, "descriptor": descriptor}
         return BankEntry(name, about, settings)
 
-    def _descriptors(self, descriptor: Descriptor, centre: float) -> float:
-        """How many the dictionary images give, or any smaller number that is still ample."""
+    def _count(self, descriptor: Descriptor, centre: float, ample: int) -> float:
+        """The dictionary images' descriptors, or a lower bound on them if even that is ample."""
         parts = [central_part(image, centre) for image in self.survey.images[:COUNTED_IMAGES]]
 
         def total(count: Callable[[Array], float]) -> float:
@@ -258,7 +260,7 @@ class Bank:
         # Describing loads Numba, which would be a third of a small study's `init`.
         if isinstance(descriptor, GridDescriptor):
             least = total(lambda part: descriptor.count(part) * _textured_share(part) / 2)
-            if least >= MOST_GAUSSIANS * DESCRIPTORS_PER_GAUSSIAN:
+            if least >= ample:
                 return least
         return total(lambda part: len(descriptor.describe(part)[0]))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from classicvision.core.errors import InputError
 from classicvision.core.estimator import Count, Exponent
-from classicvision.core.registry import build, method_class, methods
+from classicvision.core.registry import build, is_method, method_class, methods
 from classicvision.core.settings import check_value
 from classicvision.datasets.base import DatasetSettings
 from classicvision.export.graph import IMAGE_STEP
@@ -108,7 +108,8 @@ def _check_method(
     path: str, block: Any, family: str, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> None:
     _check_mapping(path, block)
-    _check_choice(f"{path}.method", block.get("method"), methods(family), "method")
+    if not is_method(family, str(block.get("method"))):
+        _check_choice(f"{path}.method", block.get("method"), methods(family), "method")
     cls = method_class(family, block["method"])
     _check_settings(path, block, cls, ["method", *required], optional)
     with _at(path):
