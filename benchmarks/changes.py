@@ -7,13 +7,12 @@ a cold run of the same folder and params.yaml. `--against` also times another ch
 """
 
 import argparse
-import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import command_seconds
+from common import checkout_environment, command_seconds
 
 from classicvision.core.files import read_json
 from classicvision.report.markdown import table
@@ -36,7 +35,7 @@ def equals_a_cold_run(study: Path, images: Path) -> bool:
 
 
 def time_changes(source: Path, scratch: Path, checkout: Path | None) -> list[float]:
-    environment = os.environ | ({"PYTHONPATH": str(checkout.resolve())} if checkout else {})
+    environment = checkout_environment(checkout)
     images, study = Path(shutil.copytree(source, scratch / "images")), scratch / "study"
     files = sorted(images.glob("*/*/*"))
     files = [files[index] for index in np.random.default_rng(0).permutation(len(files))]

@@ -1,5 +1,6 @@
 """Data and timing for the benchmarks. Run them on an idle machine, from the repository's root."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -51,6 +52,18 @@ def command_seconds(folder: Path, *command: object, **options: Any) -> float:
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     return time.perf_counter() - start
+
+
+def checkout_environment(checkout: Path | None) -> dict[str, str]:
+    """The variables under which commands run another checkout's code, or else this one's."""
+    return os.environ | ({"PYTHONPATH": str(checkout.resolve())} if checkout else {})
+
+
+def study_seconds(images: Path, folder: Path, checkout: Path | None = None) -> float:
+    """Make and run the default study of those images."""
+    env = checkout_environment(checkout)
+    seconds = command_seconds(images, "classicvision", "init", folder, "--images", images, env=env)
+    return seconds + command_seconds(folder, "dvc", "repro", env=env)
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:

@@ -8,7 +8,6 @@ of the same network under a logistic regression. `--against` also runs another c
 """
 
 import argparse
-import os
 import shutil
 from collections import defaultdict
 from functools import partial
@@ -16,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import command_seconds, timed
+from common import command_seconds, study_seconds, timed
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
@@ -30,11 +29,8 @@ TIMED_IMAGES = 64
 Figures = dict[str, float]
 
 
-def run_study(images: Path, folder: Path, **options: object) -> Figures:
-    seconds = command_seconds(
-        images, "classicvision", "init", folder, "--images", images, **options
-    )
-    seconds += command_seconds(folder, "dvc", "repro", **options)
+def run_study(images: Path, folder: Path, checkout: Path | None = None) -> Figures:
+    seconds = study_seconds(images, folder, checkout)
     return {"seconds": seconds, "disk, MB": disk_bytes(folder) / 1e6}
 
 
@@ -91,7 +87,7 @@ def pretrained(images: Path, folder: Path, files: list[Path], network: str) -> F
 
 
 def other_release(images: Path, folder: Path, checkout: Path) -> Figures:
-    figures = run_study(images, folder, env=os.environ | {"PYTHONPATH": str(checkout.resolve())})
+    figures = run_study(images, folder, checkout)
     names = [path.stem for path in folder.glob("metrics/*.json")]
     best = max(names, key=lambda name: score(folder, name, "validation_balanced_accuracy"))
     figures["best"] = score(folder, best)
