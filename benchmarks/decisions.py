@@ -23,6 +23,7 @@ from classicvision.report.markdown import table
 from classicvision.stages import evaluate, review, train
 from classicvision.study import layout
 from classicvision.study.study import Study
+from classicvision.workflow.workspace import SPLIT
 
 WRONG_SHARE, TOP_SHARE, WANTED_RECALL, SEEDS = 1 / 30, 0.05, 0.95, 3
 SHARED = (layout.FEATURES, layout.NOVELTY, layout.SAMPLES, layout.FINDINGS)
@@ -42,7 +43,7 @@ def unfamiliar(study: Study, studies: list[Study]) -> dict[str, float]:
     model = study.model(best(study))
 
     def flagged(other: Study) -> float:
-        return np.mean(model.novelty(other.images(other.split.test)) > 1)
+        return np.mean(model.novelty(other.workspace.images(other.split.test)) > 1)
 
     return {
         "Own test images flagged": flagged(study),
@@ -61,8 +62,8 @@ def retrained(study: Study, folder: Path, labels: Array, **selection: Any) -> St
         (folder / path).symlink_to((study.root / path).resolve())
     params = study.params.source | {"selection": study.params.source["selection"] | selection}
     (folder / layout.PARAMS).write_text(json.dumps(params))
-    replace(study.split, labels=labels).save(folder / layout.SPLIT)
     copy = Study(folder)
+    replace(study.split, labels=labels).save(copy.workspace.folder / SPLIT)
     train.main(copy, best(study))
     evaluate.main(copy, best(study))
     return copy

@@ -13,7 +13,7 @@ from classicvision.core.files import atomic
 from classicvision.core.parallel import progress
 
 
-def cache_folder(repository: Path) -> Path:
+def dvc_cache(repository: Path) -> Path:
     """DVC is asked, because any of its four configuration files can move the cache."""
     command = [sys.executable, "-m", "dvc", "cache", "dir"]
     utf8 = os.environ | {"PYTHONIOENCODING": "utf-8"}
@@ -30,7 +30,7 @@ def break_links(repository: Path, places: Iterable[Path]) -> list[str]:
     suspects = {path for place in places for path in _files(place) if _is_link(path)}
     if not suspects:
         return []
-    cache = cache_folder(repository)
+    cache = dvc_cache(repository)
     cached = {_identity(path) for path in _files(cache)}
     linked = [
         path

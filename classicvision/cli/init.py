@@ -12,10 +12,10 @@ from classicvision.cli.tracking import add_to_dvc, copy_images, place_for_copy
 from classicvision.core.errors import InputError
 from classicvision.core.files import scratch_folder, write_text
 from classicvision.datasets.base import DatasetSettings, account_for
+from classicvision.study.github_workflow import write_workflow
 from classicvision.study.layout import BUNDLE, LOCK, PARAMS, STORE
 from classicvision.study.scaffold import DVC_FILES, LISTS, enclosing_repository, generated_files
 from classicvision.study.watching import relative_path, watched_paths
-from classicvision.study.workflow import write_workflow
 
 
 def init_study(

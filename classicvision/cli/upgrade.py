@@ -10,18 +10,18 @@ from ruamel.yaml import YAML, YAMLError
 
 from classicvision import __version__
 from classicvision.cli.cache_damage import set_damage_aside
-from classicvision.cli.cache_links import break_links, cache_folder
+from classicvision.cli.cache_links import break_links, dvc_cache
 from classicvision.cli.dvc_config import configure, read_configs
 from classicvision.cli.params_upgrade import upgraded_params
 from classicvision.cli.pipeline_merge import with_users_additions
 from classicvision.core.errors import InputError, listing
 from classicvision.core.files import remove, write_text
+from classicvision.study.github_workflow import renew_workflow
 from classicvision.study.layout import LOCK, PARAMS, PIPELINE, VERSION
 from classicvision.study.scaffold import LINKING_CACHE, LISTS, enclosing_repository, generated_files
 from classicvision.study.study import Study
 from classicvision.study.versions import installed_release, is_current, pipeline_version, release
 from classicvision.study.watching import watched_paths
-from classicvision.study.workflow import renew_workflow
 
 BACKUPS = Path("data/before-upgrade")
 OLD_STORE = Path("data/.memo")
@@ -92,7 +92,7 @@ def _mend_repository(study: Study, repository: Path | None) -> Iterator[str]:
     if dataset.is_read_in_place:
         inputs = [dataset.path, *watched_paths(dataset, root)]
         yield from break_links(repository, [root, *(root / path for path in inputs)])
-        yield from set_damage_aside(repository, cache_folder(repository), root / DAMAGED)
+        yield from set_damage_aside(repository, dvc_cache(repository), root / DAMAGED)
 
 
 def _replace(root: Path, files: dict[str, str]) -> Path:

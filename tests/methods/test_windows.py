@@ -11,8 +11,8 @@ from helpers import run
 
 from classicvision.core.files import atomic, write_text
 from classicvision.core.memory import free_bytes
+from classicvision.study.github_workflow import write_workflow
 from classicvision.study.watching import relative_path
-from classicvision.study.workflow import write_workflow
 
 
 def test_a_path_on_another_drive_stays_absolute(tmp_path, monkeypatch):

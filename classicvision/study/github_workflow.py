@@ -66,7 +66,7 @@ def renew_workflow(directory: Path, same_release: bool) -> Iterator[str]:
     if (text := _workflow(folder, source, settings)) != old:
         write_text(path, text)
         yield f"Renewed the workflow. {_announcement(name, source)}"
-    if source == stated != "." and not same_release:
+    if source == stated and source not in ("", ".") and not same_release:
         yield f"{name} still installs {source}. Change its SOURCE line to this release."
 
 

@@ -9,8 +9,8 @@ import pytest
 from helpers import ROOT, commit, run
 from ruamel.yaml import YAML
 
-from classicvision.study import workflow
-from classicvision.study.workflow import installed_from, renew_workflow, write_workflow
+from classicvision.study import github_workflow
+from classicvision.study.github_workflow import installed_from, renew_workflow, write_workflow
 
 STUDY = "our study"
 ADDRESS = "https://git.example.invalid/cv.git"
@@ -94,7 +94,7 @@ def test_a_clone_stands_for_its_origin_if_that_has_this_release(root, monkeypatc
     ],
 )
 def test_an_unchanged_workflow_is_renewed(root, monkeypatch, stated, expected):
-    monkeypatch.setattr(workflow, "installed_from", lambda: f"git+{ADDRESS}@new")
+    monkeypatch.setattr(github_workflow, "installed_from", lambda: f"git+{ADDRESS}@new")
     write_workflow(root / STUDY)
     path = root / ".github/workflows/results.yml"
     path.write_text(RELEASED.replace('SOURCE: ""', f'SOURCE: "{stated}"'))
@@ -106,6 +106,15 @@ def test_an_unchanged_workflow_is_renewed(root, monkeypatch, stated, expected):
     assert ("Change its SOURCE" in notes) == (stated == expected)
     for study in (root, root / STUDY):
         assert list(renew_workflow(study, same_release=True)) == []
+
+
+def test_an_unknown_source_is_asked_for_once(root, monkeypatch):
+    monkeypatch.setattr(github_workflow, "installed_from", lambda: "")
+    path = root / ".github/workflows/classicvision.yml"
+    path.parent.mkdir(parents=True)
+    path.write_text(RELEASED)
+    [note] = renew_workflow(root, same_release=False)
+    assert "once its SOURCE line says" in note
 
 
 def test_a_changed_workflow_is_left_and_the_advice_works(root):
