@@ -110,6 +110,7 @@ class HOG(FixedSizeExtractor):
             cell,
             self.orientations,
             _winSigma=block[0] / 2,
+            _gammaCorrection=True,  # the default of OpenCV 5, but not of 4
             _signedGradient=self.signed,
         )
         # One call on a column of images, each between its own borders, frees other threads to run.
