@@ -36,7 +36,9 @@ def test_hog_has_the_published_geometry():
 @pytest.mark.parametrize("colour", [False, True])
 def test_hog_of_a_stack_is_opencvs_of_each_image(colour):
     images = [noise(seed, (27, 42, 3) if colour else (27, 42)) for seed in range(9)]
-    descriptor = cv2.HOGDescriptor((40, 24), (16, 16), (8, 8), (8, 8), 9, _winSigma=8)
+    descriptor = cv2.HOGDescriptor(
+        (40, 24), (16, 16), (8, 8), (8, 8), 9, _winSigma=8, _gammaCorrection=True
+    )
     expected = [descriptor.compute(image[:24, :40]).ravel() for image in images]
     np.testing.assert_array_equal(HOG(colour=colour).fit_transform(images), expected)
 
